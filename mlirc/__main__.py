@@ -1,0 +1,3 @@
+from mlirc.cli import main
+
+main()

@@ -1,0 +1,103 @@
+"""Where everything lives, by name, so that a module is imported only when it is first needed."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+DIALECTS = {
+    "affine": "mlirc.dialects.affine",
+    "arith": "mlirc.dialects.arith",
+    "bufferization": "mlirc.dialects.bufferization",
+    "builtin": "mlirc.dialects.builtin",
+    "cf": "mlirc.dialects.cf",
+    "complex": "mlirc.dialects.complex",
+    "func": "mlirc.dialects.func",
+    "index": "mlirc.dialects.index",
+    "krnl": "mlirc.dialects.krnl",
+    "linalg": "mlirc.dialects.linalg",
+    "llvm": "mlirc.dialects.llvm",
+    "math": "mlirc.dialects.math",
+    "memref": "mlirc.dialects.memref",
+    "onnx": "mlirc.onnx.dialect",
+    "scf": "mlirc.dialects.scf",
+    "sparse_tensor": "mlirc.dialects.sparse_tensor",
+    "tensor": "mlirc.dialects.tensor",
+    "ub": "mlirc.dialects.ub",
+    "vector": "mlirc.dialects.vector",
+}
+
+# The module of each pass. A pass is the function there with its name, `_` for `-`, of the op that it runs on.
+# Its keyword-only parameters are its options.
+PASSES = {
+    "canonicalize": "mlirc.rewrite.canonicalize",
+    "cse": "mlirc.rewrite.cse",
+    "inline": "mlirc.passes.cleanup.inlining",
+    "symbol-dce": "mlirc.passes.cleanup.symbols",
+    "sccp": "mlirc.passes.cleanup.sccp",
+    "loop-invariant-code-motion": "mlirc.passes.cleanup.hoisting",
+    "shape-inference": "mlirc.onnx.shapes",
+    "convert-onnx-to-linalg": "mlirc.onnx.lowering",
+    "lower-frontend": "mlirc.onnx.lowering",
+    "linalg-check-shapes": "mlirc.passes.tensor.linalg_checks",
+    "tensor-check-shapes": "mlirc.passes.tensor.tensor_checks",
+    "convert-elementwise-to-linalg": "mlirc.passes.tensor.elementwise",
+    "linalg-decompose": "mlirc.passes.tensor.linalg_decompose",
+    "linalg-generalize-named-ops": "mlirc.passes.tensor.generalize",
+    "tensor-decompose": "mlirc.passes.tensor.tensor_decompose",
+    "linalg-fuse-elementwise-ops": "mlirc.passes.tensor.fusion",
+    "one-shot-bufferize": "mlirc.passes.bufferize.one_shot",
+    "buffer-deallocation-pipeline": "mlirc.passes.bufferize.deallocation",
+    "convert-linalg-to-krnl": "mlirc.passes.schedule.linalg_to_krnl",
+    "lower-krnl": "mlirc.passes.schedule.lower_krnl",
+    "math-polynomial-approximation": "mlirc.passes.schedule.polynomials",
+    "convert-linalg-to-loops": "mlirc.passes.loops.linalg_to_loops",
+    "convert-linalg-to-affine-loops": "mlirc.passes.loops.linalg_to_loops",
+    "lower-affine": "mlirc.passes.loops.lower_affine",
+    "convert-vector-to-scf": "mlirc.passes.loops.vector_to_scf",
+    "convert-scf-to-cf": "mlirc.passes.loops.scf_to_cf",
+    "arith-check-division": "mlirc.passes.loops.division",
+    "arith-expand": "mlirc.passes.loops.arith_expand",
+    "convert-complex-to-standard": "mlirc.passes.loops.complex_to_standard",
+    "expand-strided-metadata": "mlirc.passes.to_llvm.strided_metadata",
+    "convert-arith-to-llvm": "mlirc.passes.to_llvm.arith",
+    "convert-math-to-llvm": "mlirc.passes.to_llvm.math",
+    "convert-index-to-llvm": "mlirc.passes.to_llvm.index",
+    "convert-complex-to-llvm": "mlirc.passes.to_llvm.complex",
+    "convert-ub-to-llvm": "mlirc.passes.to_llvm.ub",
+    "convert-cf-to-llvm": "mlirc.passes.to_llvm.cf",
+    "convert-vector-to-llvm": "mlirc.passes.to_llvm.vector",
+    "finalize-memref-to-llvm": "mlirc.passes.to_llvm.memref",
+    "llvm-request-c-wrappers": "mlirc.passes.to_llvm.func",
+    "convert-func-to-llvm": "mlirc.passes.to_llvm.func",
+    "convert-to-llvm": "mlirc.passes.to_llvm.everything",
+    "lower-all-llvm": "mlirc.passes.to_llvm.everything",
+    "reconcile-unrealized-casts": "mlirc.rewrite.conversion",
+}
+
+# Other ways to write the IR. All are read; one is printed when asked for.
+SPELLINGS: dict[str, str] = {}
+
+# What the core calls that is built on top of it.
+SERVICES = {
+    "operators": "mlirc.dialects.arith.operators",
+    "printer": "mlirc.syntax.printer",
+}
+
+
+def module(name: str) -> ModuleType:
+    __import__(name)
+    return sys.modules[name]
+
+
+def load(reference: str) -> Any:
+    """The object that `package.module:name` refers to."""
+    module_name, _, name = reference.partition(":")
+    return getattr(module(module_name), name)
+
+
+def pass_function(name: str) -> Any:
+    return getattr(module(PASSES[name]), name.replace("-", "_"))
+
+
+def service(name: str) -> ModuleType:
+    return sys.modules.get(SERVICES[name]) or module(SERVICES[name])

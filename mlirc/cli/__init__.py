@@ -1,0 +1,54 @@
+"""The `mlirc` command. Each subcommand is a module with `main(arguments) -> exit status`."""
+
+import os
+import sys
+
+from mlirc import catalog
+from mlirc.ir.diagnostics import CompileError
+from mlirc.version import VERSION
+
+COMMANDS = {
+    "opt": "run passes on MLIR and print the result",
+    "translate": "turn the llvm dialect into LLVM IR",
+    "compile": "compile MLIR or ONNX to an object, a library or an executable",
+    "run": "compile MLIR or ONNX and run it",
+}
+
+
+class UsageError(Exception):
+    pass
+
+
+def _usage() -> str:
+    commands = "".join(f"  {name:10} {summary}\n" for name, summary in COMMANDS.items())
+    return f"usage: mlirc COMMAND [ARGUMENT ...]\n\n{commands}\n`mlirc COMMAND --help` says more."
+
+
+def run_command(arguments: list[str]) -> int:
+    command = arguments[0] if arguments else ""
+    if command in ("-h", "--help", "--version"):
+        print(f"mlirc {VERSION}" if command == "--version" else _usage())
+        return 0
+    if command not in COMMANDS:
+        print(f"mlirc: unknown command '{command}'\n{_usage()}" if command else _usage(), file=sys.stderr)
+        return 2
+    try:
+        return catalog.module(f"mlirc.cli.{command}").main(arguments[1:])
+    except UsageError as problem:
+        print(f"mlirc {command}: error: {problem}", file=sys.stderr)
+        return 2
+    except CompileError as problem:
+        print(problem, file=sys.stderr)
+        return 1
+
+
+def main() -> None:
+    try:
+        status = run_command(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = 1
+    except KeyboardInterrupt:
+        status = 130
+    sys.stderr.flush()
+    os._exit(status)  # taking a large module apart would only cost time

@@ -1,0 +1,1 @@
+"""The built-in dialects. Each is imported when its first op is met."""

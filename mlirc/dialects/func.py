@@ -1,0 +1,135 @@
+"""Functions and calls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from mlirc.dialects.functions import (
+    VISIBILITIES,
+    FunctionLike,
+    parse_body,
+    parse_signature,
+    print_body,
+    print_signature,
+)
+from mlirc.ir import Attr, Body, Builder, Derived, Dialect, Op, Operand, Operands, Result, Results, Type
+from mlirc.ir.constraints import instance_of
+from mlirc.ir.kinds import ArrayOf, Dictionary, Signature, Symbol, Unit
+from mlirc.ir.spelling import keyword_or_quoted
+from mlirc.ir.traits import CONSTANT, PURE, TERMINATOR
+from mlirc.ir.types import FunctionType
+
+if TYPE_CHECKING:
+    from mlirc.syntax.parser import Parser
+    from mlirc.syntax.printer import Printer
+
+Dialect("func")
+
+
+def _inputs(signature: FunctionType) -> tuple[Type, ...]:
+    return signature.inputs
+
+
+def _results(signature: FunctionType) -> tuple[Type, ...]:
+    return signature.results
+
+
+class Func(FunctionLike, name="func.func"):
+    """A function, or with no body the declaration of one that is defined elsewhere."""
+
+    function_type = Attr(Signature)
+    no_inline = Attr(Unit)
+    body = Body(
+        arguments=(Derived(_inputs, "function_type"),),
+        terminator="func.return",
+        yields=Derived(_results, "function_type"),
+        any_blocks=True,
+        optional=True,
+    )
+    default_dialect = "func"
+
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        visibility, name, signature = p.optional_keyword(VISIBILITIES), p.symbol(), parse_signature(p)
+        return p.create(
+            cls,
+            sym_name=name,
+            sym_visibility=visibility,
+            function_type=FunctionType(tuple(signature.inputs), tuple(signature.results)),
+            attributes=p.attributes_with_keyword(),
+            regions=[parse_body(p, signature)],
+            **signature.attribute_fields,
+        )
+
+    def print(self, p: Printer) -> None:
+        visibility = self.sym_visibility
+        p.write(f" {visibility} @" if visibility else " @", keyword_or_quoted(self.sym_name))
+        print_signature(p, self)
+        print_body(p, self, ["sym_visibility"])
+
+    def verify(self) -> None:
+        if self.body.is_empty and self.is_public:
+            raise self.error("symbol declaration cannot have public visibility")
+
+
+class Return(Op, name="func.return", traits=PURE | TERMINATOR):
+    operands = Operands()
+    syntax = "attr-dict ($operands^ `:` type($operands))?"
+    parents = ("func.func",)
+
+
+def _function_named(user: Op, name: str) -> Func:
+    function = user.lookup(name)
+    if not isinstance(function, Func):
+        raise user.error(f"'{name}' does not reference a valid function")
+    return function
+
+
+class _Calling(Op):
+    arg_attrs = Attr(ArrayOf(Dictionary), optional=True)
+    res_attrs = Attr(ArrayOf(Dictionary), optional=True)
+
+
+class Call(_Calling, name="func.call"):
+    callee = Attr(Symbol)
+    no_inline = Attr(Unit)
+    operands = Operands()
+    results = Results()
+    syntax = "$callee `(` $operands `)` attr-dict `:` functional-type($operands, $results)"
+
+    def verify(self) -> None:
+        signature = _function_named(self, self.callee).function_type
+        if signature.inputs != self.operand_types or signature.results != self.result_types:
+            raise self.error(f"does not match the type of '{self.callee}', which is {signature}")
+
+
+class CallIndirect(_Calling, name="func.call_indirect"):
+    callee = Operand(instance_of("function", FunctionType))
+    callee_operands = Operands(like=Derived(_inputs, "callee"))
+    results = Results(like=Derived(_results, "callee"))
+    syntax = "$callee `(` $callee_operands `)` attr-dict `:` type($callee)"
+
+
+class Constant(Op, name="func.constant", traits=PURE | CONSTANT):
+    """A function as a value."""
+
+    value = Attr(Symbol)
+    result = Result()
+    syntax = "attr-dict $value `:` type($result)"
+    result_names = "f"
+
+    def verify(self) -> None:
+        if _function_named(self, self.value).function_type is not self.result.type:
+            raise self.error("reference to function with mismatched type")
+
+
+def define(b: Builder, name: str, inputs: Sequence[Type], results: Sequence[Type], **fields: Any) -> Func:
+    """A function with an entry block that is still empty."""
+    function = b.op(Func, sym_name=name, function_type=FunctionType(tuple(inputs), tuple(results)), **fields)
+    function.body.add_block(inputs)
+    return function
+
+
+def call(b: Builder, function: Func, operands: Sequence[Any]) -> Call:
+    return b.op(Call, operands, callee=function.sym_name, types=function.function_type.results)

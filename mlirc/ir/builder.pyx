@@ -1,0 +1,309 @@
+"""Making ops. Each module has one insertion point, which all its builders share."""
+
+cimport cython
+from libc.stdint cimport uint32_t
+
+from mlirc.ir.access cimport encode, segment_attribute
+from mlirc.ir.cloning cimport clone_op
+from mlirc.ir.handles cimport (
+    Operation, Value, block_handle, block_in, changing, node_of, op_handle, op_in, region_handle, region_in,
+    store_attributes, value_handle, value_in,
+)
+from mlirc.ir.interned cimport Interned
+from mlirc.ir.schema cimport ATTRIBUTE, MANY, ONE, OPERAND, OPTIONAL, Field
+from mlirc.ir.storage cimport (
+    BlockData, Handle, RegionData, attach_region, attributes_of, keep, link_use, results_of, successors_of,
+)
+
+from mlirc.ir.registry import constant_builder
+
+
+cdef Builder builder_for(Arena arena):
+    cdef Builder builder = Builder.__new__(Builder)
+    builder.arena = arena
+    return builder
+
+
+cdef void point_before(Arena arena, OpData* op) noexcept:
+    arena.insertion_block = op.parent
+    arena.insertion_before = op
+    arena.location = op.location
+
+
+cdef int insert(Arena arena, OpData* op) except -1:
+    if arena.insertion_block == NULL:
+        arena.erase_op(op)
+        raise ValueError("the builder has no insertion point")
+    return arena.link_op(op, arena.insertion_block, arena.insertion_before)
+
+
+cdef int fill_defaults(Arena arena, OpData* op) except -1:
+    cdef Field field
+    for field in (<OpInfo>op.info).attributes:
+        if attributes_of(op)[field.position] == NULL and field.default is not None and field.arity == ONE:
+            attributes_of(op)[field.position] = keep(arena, field.default)
+    return 0
+
+
+cdef class Draft:
+    """An op's fields while they are gathered: by field index, a list of values or an attribute."""
+
+    cdef OpInfo info
+    cdef list held
+
+    cdef object key_of(self, Field field):
+        held = self.held[field.index]
+        if field.kind == ATTRIBUTE:
+            return field.default if held is None else held
+        if held is None:
+            raise TypeError(f"'{self.info.name}' needs its result types")
+        if field.kind == OPERAND:
+            held = [value.type if isinstance(value, Value) else None for value in <list>held]
+        return tuple(held) if field.arity == MANY else held[0] if held else None
+
+    cdef object type_for(self, Field field):
+        """The type or types that the declaration gives `field`, or None."""
+        cdef Field other
+        if field.fixed_type is not None:
+            return field.fixed_type
+        if field.derivation is not None:
+            keys = [self.key_of(other) for other in field.derivation.sources]
+            if len(keys) > 1:
+                return field.derivation.apply(tuple(keys))
+            if keys[0] is not None or field.derivation.sources[0].arity == OPTIONAL:
+                return field.derivation.apply(keys[0])
+        for other in self.info.fields:
+            if other.derivation is not None and other.derivation.function is None:
+                if other.derivation.sources[0] is field and self.held[other.index] is not None:
+                    found = self.key_of(other)
+                    if found is not None:
+                        return found
+        return field.default_type
+
+
+cdef int make_constants(Builder builder, Draft draft) except -1:
+    """Replace the Python numbers among the operands."""
+    cdef Py_ssize_t i
+    cdef Field field
+    cdef list values
+    for field in draft.info.operands:
+        values = draft.held[field.index]
+        for i in range(len(values)):
+            if isinstance(values[i], (int, float)):
+                wanted = draft.type_for(field)
+                wanted = wanted[i] if type(wanted) is tuple else wanted
+                if wanted is None:
+                    raise TypeError(f"the type of the number for '{field.name}' of '{draft.info.name}' is unknown")
+                values[i] = builder.constant(values[i], wanted, draft.info.dialect)
+    return 0
+
+
+cdef list result_types(Draft draft):
+    cdef list types = []
+    cdef Field field
+    for field in draft.info.results:
+        found = draft.type_for(field) if field.arity == ONE or field.derivation is not None else None
+        if found is None and field.arity == ONE:
+            raise TypeError(f"'{draft.info.name}' needs its result type")
+        found = [] if found is None else list(found) if type(found) is tuple else [found]
+        draft.held[field.index] = found
+        types += found
+    return types
+
+
+cdef OpData* make_op(Builder builder, OpInfo info, tuple arguments, dict named) except NULL:
+    """A detached op, from the arguments of `Builder.op`."""
+    cdef Arena arena = builder.arena
+    cdef Draft draft = Draft.__new__(Draft)
+    cdef Field field
+    cdef list group, operands = []
+    cdef bint has_numbers = False
+    cdef Py_ssize_t i
+    changing(arena)
+    draft.info = info
+    draft.held = [None] * len(info.fields)
+    if len(arguments) > len(info.operands):
+        raise TypeError(f"'{info.name}' takes {len(info.operands)} operand groups, not {len(arguments)}")
+
+    types = regions = successors = attributes = None
+    for name, value in named.items():
+        field = info.by_name.get(name)
+        if field is not None and field.kind == ATTRIBUTE:
+            draft.held[field.index] = encode(field, value)
+        elif field is not None and field.kind == OPERAND:
+            draft.held[field.index] = value
+        elif name == "type" or name == "types":
+            types = None if value is None else [value] if name == "type" else list(value)
+        elif name == "regions":
+            regions = list(value)
+        elif name == "successors":
+            successors = list(value)
+        elif name == "attributes":
+            attributes = value
+        else:
+            raise TypeError(f"'{info.name}' has no operand or attribute '{name}'")
+    if attributes:
+        for field in info.attributes:
+            if draft.held[field.index] is None:
+                draft.held[field.index] = attributes.get(field.attribute_name)
+
+    for field in info.operands:
+        value = arguments[field.position] if field.position < len(arguments) else draft.held[field.index]
+        if value is None and field.arity == ONE:
+            raise TypeError(f"'{info.name}' needs its operand '{field.name}'")
+        group = [] if value is None else list(value) if field.arity == MANY else [value]
+        for value in group:
+            has_numbers = has_numbers or not isinstance(value, Value)
+        draft.held[field.index] = group
+    if has_numbers:
+        if types is not None and len(info.results) == 1:
+            draft.held[(<Field>info.results[0]).index] = types
+        make_constants(builder, draft)
+    for field in info.operands:
+        operands += <list>draft.held[field.index]
+    if info.segments is not None:
+        draft.held[info.segments.index] = segment_attribute([len(draft.held[field.index]) for field in info.operands])
+    if types is None:
+        types = result_types(draft)
+    if regions is None:
+        regions = [None for field in info.regions if field.arity != MANY]
+
+    cdef OpData* op = assemble(arena, info, operands, types, regions, successors or [])
+    if attributes:
+        store_attributes(arena, op, dict(attributes))
+    for field in info.attributes:
+        value = draft.held[field.index]
+        if value is not None:
+            attributes_of(op)[field.position] = keep(arena, <Interned?>value)
+    fill_defaults(arena, op)
+    return op
+
+
+cdef OpData* assemble(Arena arena, OpInfo info, list operands, list types, list regions, list successors) except NULL:
+    cdef Py_ssize_t i
+    for value in operands:
+        value_in(arena, value)
+    for value in types:
+        if not isinstance(value, Interned):
+            raise TypeError(f"expected a type for the result of '{info.name}', not {value!r}")
+    for value in successors:
+        block_in(arena, value)
+    for value in regions:
+        if value is not None:
+            region_in(arena, value)
+    cdef OpData* op = arena.new_op(info, len(operands), len(types), len(regions), len(successors))
+    for i in range(len(operands)):
+        link_use(op.operands + i, value_in(arena, operands[i]))
+    for i in range(len(types)):
+        results_of(op)[i].type = keep(arena, <Interned>types[i])
+    for i in range(len(successors)):
+        link_use(successors_of(op) + i, &block_in(arena, successors[i]).label)
+    cdef RegionData* region
+    for i in range(len(regions)):
+        region = arena.new_region()
+        attach_region(op, i, region)
+        if regions[i] is not None:
+            region_handle(arena, region).take_blocks(regions[i])
+    return op
+
+
+@cython.final
+cdef class Moved:
+    """Made as the insertion point moves; as a context manager, moves it back."""
+
+    cdef Arena arena
+    cdef Handle block, before
+    cdef uint32_t location
+
+    def __enter__(self):
+        return None
+
+    def __exit__(self, *exception):
+        if self.arena is None:
+            return
+        self.arena.location = self.location
+        self.arena.insertion_before = <OpData*>self.before.node if self.before is not None else NULL
+        if self.before is None:
+            self.arena.insertion_block = <BlockData*>self.block.node if self.block is not None else NULL
+        else:
+            self.arena.insertion_block = self.arena.insertion_before.parent if self.before.node != NULL else NULL
+
+
+cdef Moved move(Arena arena, BlockData* block, OpData* before, uint32_t location):
+    cdef Moved moved = Moved.__new__(Moved)
+    moved.arena = arena
+    moved.block = block_handle(arena, arena.insertion_block)
+    moved.before = op_handle(arena, arena.insertion_before)
+    moved.location = arena.location
+    arena.insertion_block = block
+    arena.insertion_before = before
+    arena.location = location
+    return moved
+
+
+cdef class Builder:
+    def __init__(self, Handle anything not None):
+        node_of(anything)
+        self.arena = anything.arena
+
+    def op(self, cls, /, *operands, **named):
+        cdef OpData* op = make_op(self, <OpInfo?>cls.info, operands, named)
+        insert(self.arena, op)
+        return op_handle(self.arena, op)
+
+    def __call__(self, cls, /, *operands, **named):
+        cdef OpData* op = make_op(self, <OpInfo?>cls.info, operands, named)
+        insert(self.arena, op)
+        if op.result_count != 1:
+            raise TypeError(f"'{cls.info.name}' has {op.result_count} results; build it with `op`")
+        return value_handle(self.arena, results_of(op))
+
+    def constant(self, value, Interned type not None, str dialect="arith"):
+        return constant_builder(dialect)(self, value, type)
+
+    def clone(self, op, dict mapping=None):
+        changing(self.arena)
+        cdef OpData* copy = clone_op(self.arena, op_in(self.arena, op), {} if mapping is None else mapping)
+        insert(self.arena, copy)
+        return op_handle(self.arena, copy)
+
+    def before(self, op):
+        cdef OpData* anchor = op_in(self.arena, op)
+        return move(self.arena, anchor.parent, anchor, anchor.location)
+
+    def after(self, op):
+        cdef OpData* anchor = op_in(self.arena, op)
+        return move(self.arena, anchor.parent, anchor.next, anchor.location)
+
+    def at_start(self, block):
+        cdef BlockData* target = block_in(self.arena, block)
+        return move(self.arena, target, target.first, self.arena.location)
+
+    def at_end(self, block):
+        return move(self.arena, block_in(self.arena, block), NULL, self.arena.location)
+
+    def located(self, origin):
+        cdef uint32_t location = (
+            self.arena.add_location(origin) if isinstance(origin, Interned) else op_in(self.arena, origin).location
+        )
+        return move(self.arena, self.arena.insertion_block, self.arena.insertion_before, location)
+
+    @property
+    def block(self):
+        return block_handle(self.arena, self.arena.insertion_block)
+
+    @property
+    def next_op(self):
+        return op_handle(self.arena, self.arena.insertion_before)
+
+
+def new_root(cls, /, **named):
+    cdef Arena arena = Arena()
+    return op_handle(arena, make_op(builder_for(arena), <OpInfo?>cls.info, (), named))
+
+
+def copy_root(Operation root not None):
+    cdef OpData* op = <OpData*>node_of(root)
+    cdef Arena arena = Arena(root.arena.source)
+    arena.locations = list(root.arena.locations)
+    return op_handle(arena, clone_op(arena, op, None, root.arena))

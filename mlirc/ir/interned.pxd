@@ -1,0 +1,16 @@
+from libc.stdint cimport uint64_t
+
+
+cdef class Interned:
+    cdef readonly tuple params
+    cdef bytes text  # the spelling, once a printer has found that it holds no alias
+    cdef uint64_t serial  # never reused, unlike the address
+    cdef uint64_t keeper  # the arena that last took a reference
+
+
+cdef Interned intern(object cls, tuple params)
+
+
+cdef inline uint64_t mix(uint64_t state, uint64_t word) noexcept:
+    state = (state ^ word) * 0x9E3779B97F4A7C15ULL
+    return state ^ (state >> 29)

@@ -1,0 +1,7 @@
+from typing import Any
+
+class Interned:
+    @property
+    def params(self) -> tuple[Any, ...]: ...
+
+class Interning(type): ...

@@ -1,0 +1,106 @@
+"""Declaring an op: a class whose fields, traits and syntax become tables for the core."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from mlirc.ir import registry
+from mlirc.ir.access import Accessor
+from mlirc.ir.fields import ONE, OPERAND, Attr, Declaration
+from mlirc.ir.handles import Operation
+from mlirc.ir.kinds import I32Array
+from mlirc.ir.schema import Field, OpInfo
+from mlirc.ir.terms import Rule, Term
+from mlirc.ir.traits import EQUAL_SEGMENTS, UNREGISTERED
+
+_SEGMENTS = Attr(I32Array, name="operandSegmentSizes")
+_HOOKS = ("verify", "verify_signature", "fold", "result_names", "argument_names", "parents", "default_dialect")
+_MAY_SHADOW = {"result", "results", "operands", "regions", "successors"}
+_RESERVED = {name for name in vars(Operation) if name not in _MAY_SHADOW} | {"type", "types", "info", "syntax"}
+
+
+class _OpClass(type):
+    def __new__(mcs, class_name: str, bases: Any, body: dict[str, Any], name: str = "", traits: int = 0) -> Any:
+        body["__slots__"] = ()
+        cls: Any = super().__new__(mcs, class_name, bases, body)
+        inherited: dict[str, Declaration[Any]] = {}
+        for base in reversed(bases):
+            inherited |= getattr(base, "declarations", {})
+            traits |= getattr(base, "traits", 0)
+        cls.declarations = inherited | {key: value for key, value in body.items() if isinstance(value, Declaration)}
+        cls.traits = traits
+        if name:
+            cls.info = registry.ops[name] = _describe(cls, name)
+        return cls
+
+    def __call__(cls, *operands: Any, **attributes: Any) -> Any:
+        return Term(cls, operands, attributes)
+
+
+def _describe(cls: Any, name: str) -> OpInfo:
+    declarations = cls.declarations
+    if not _RESERVED.isdisjoint(declarations):
+        raise TypeError(f"'{name}' cannot have a field called '{min(_RESERVED & set(declarations))}'")
+    variable = sum(each.kind == OPERAND and each.arity != ONE for each in declarations.values())
+    if variable > 1 and not cls.traits & EQUAL_SEGMENTS:
+        declarations = declarations | {"segment_sizes": _SEGMENTS}
+    fields = {key: Field(key, each.kind, each.arity, each) for key, each in declarations.items()}
+    for key, field in fields.items():
+        try:
+            field.declaration.configure(field, fields)
+        except KeyError as missing:
+            raise TypeError(f"'{key}' of '{name}' refers to {missing}, which is not a field") from None
+        setattr(cls, key, Accessor(field))
+    info = OpInfo(name, cls, cls.traits, list(fields.values()))
+    for hook in _HOOKS:
+        setattr(info, hook, getattr(cls, hook, None))
+    info.named_after = fields.get(cls.named_after)
+    return info
+
+
+class Op(Operation, metaclass=_OpClass):
+    """The base of op classes: `class AddI(Op, name="arith.addi", traits=PURE)`, with fields from fields.py.
+
+    A class with no name is a base that lends its fields, traits and methods. Calling a class makes a term of
+    a rewrite rule; a `Builder` makes ops. A class may define:
+
+    - `syntax`, a format (see formats.lark), or else `parse(cls, p)` and `print(self, p)`;
+    - `verify_signature(self)`, which may look only at the op's types and attributes, as it runs once for each
+      combination of them; and `verify(self)`, which runs on each op and may look anywhere;
+    - `fold(self, *constants)`, called when every operand is constant: an attribute for each result, or None;
+    - `result_names`, a name for the first result, a tuple for all, or a method that gives either;
+      `named_after` names the one attribute that the method reads, so that its answers are remembered;
+    - `argument_names(self, region)`, names for the arguments of an entry block;
+    - `parents`, the names of the ops that it may be directly inside;
+    - `default_dialect`, whose prefix is left out in its regions.
+    """
+
+    info: ClassVar[OpInfo]
+    traits: ClassVar[int]
+    syntax: ClassVar[str | None] = None
+    named_after: ClassVar[str] = ""
+
+    if TYPE_CHECKING:
+
+        def __init_subclass__(cls, name: str = "", traits: int = 0) -> None: ...
+
+        def __init__(self, *operands: Any, **attributes: Any) -> None: ...
+
+        def __rshift__(self, replacement: Any) -> Rule: ...
+
+        # Most code knows from a match or a trait which subclass it holds.
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def define(class_name: str, base: type[Op], name: str, traits: int = 0, /, **body: Any) -> Any:
+    """An op class from one row of a table."""
+    body.setdefault("__module__", base.__module__)
+    return _OpClass(class_name, (base,), body, name=name, traits=traits)
+
+
+class Unregistered(Op):
+    """An op of an unknown dialect."""
+
+
+def unregistered_info(name: str) -> OpInfo:
+    return OpInfo(name, Unregistered, UNREGISTERED, [])

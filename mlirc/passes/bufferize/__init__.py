@@ -1,0 +1,1 @@
+"""From tensors to memory that is freed."""

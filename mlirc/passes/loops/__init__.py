@@ -1,0 +1,1 @@
+"""From structured ops to loops, and from loops to branches."""

@@ -1,0 +1,1 @@
+"""From linalg to krnl loops with a schedule, and from those to loops and vectors."""

@@ -1,0 +1,1 @@
+"""Passes on tensor programs: checks, decomposition and fusion."""

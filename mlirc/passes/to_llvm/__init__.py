@@ -1,0 +1,1 @@
+"""Lowerings to the llvm dialect."""

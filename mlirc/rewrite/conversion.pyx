@@ -1,0 +1,229 @@
+"""Lowers each op once, in order. Where a type changes, casts keep the IR valid until they cancel out."""
+
+from cpython.ref cimport PyObject
+from libc.stdint cimport uint32_t
+
+from mlirc.ir.access cimport encode, signature_of
+from mlirc.ir.builder cimport Builder, builder_for, insert, point_before
+from mlirc.ir.handles cimport (
+    Block, Operation, Value, changing, node_of, op_error, op_handle, op_in, replace_op, value_handle, value_in,
+)
+from mlirc.ir.interned cimport Interned
+from mlirc.ir.schema cimport Field, OpInfo
+from mlirc.ir.storage cimport (
+    INSERTIONS, Arena, OpData, ValueData, attributes_of, defining_op, is_unused, keep, link_use,
+    next_in_preorder, results_of,
+)
+from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_listening
+
+from mlirc.ir import registry
+
+cdef OpInfo CAST = registry.find_op("builtin.unrealized_conversion_cast")
+
+
+cdef inline bint is_simple_cast(OpData* op) noexcept:
+    return op != NULL and op.info == <PyObject*>CAST and op.operand_count == 1 and op.result_count == 1
+
+
+cdef ValueData* cast_source(ValueData* value, PyObject* type) noexcept:
+    """The value of that type of which `value` is only a cast, or NULL."""
+    cdef int steps = 0
+    while value.type != type:
+        if not is_simple_cast(defining_op(value)) or steps == 64:  # a graph region can hold a cycle
+            return NULL
+        value = defining_op(value).operands.value
+        steps += 1
+    return value
+
+
+cdef ValueData* as_type(Arena arena, ValueData* value, Interned type) except NULL:
+    cdef ValueData* source = cast_source(value, <PyObject*>type)
+    if source != NULL:
+        return source
+    cdef OpData* cast = arena.new_op(CAST, 1, 1, 0, 0)
+    link_use(cast.operands, value)
+    results_of(cast).type = keep(arena, type)
+    insert(arena, cast)
+    return results_of(cast)
+
+
+cdef class TypeConverter:
+    cdef dict converted
+
+    def __cinit__(self):
+        self.converted = {}
+
+    def convert(self, type):
+        return type
+
+    cpdef Interned type(self, Interned type):
+        found = self.converted.get(type)
+        if found is None:
+            found = self.convert(type)
+            if not isinstance(found, Interned):
+                raise TypeError(f"`convert` gave {found!r} for '{type}'")
+            self.converted[type] = found
+        return <Interned>found
+
+    def types(self, types):
+        return [self.type(type) for type in types]
+
+    def value(self, Value value not None):
+        return self.cast(value, self.type(value.type))
+
+    def values(self, values):
+        return [self.value(value) for value in values]
+
+    def cast(self, Value value not None, Interned type not None):
+        changing(value.arena)
+        return value_handle(value.arena, as_type(value.arena, <ValueData*>node_of(value), type))
+
+    def block(self, Block block not None):
+        cdef Builder builder = builder_for(block.arena)
+        with builder.at_start(block):
+            for argument in block.arguments:
+                old = argument.type
+                argument.type = self.type(old)
+                if argument.type is not old and argument.is_used:
+                    cast = self.cast(argument, old)
+                    argument.replace_uses(cast, cast.op)
+
+
+cdef class Rename:
+    cdef OpInfo target
+    cdef object translate
+    cdef dict plans  # by signature: the attributes of the new op, or None
+
+    def __init__(self, target, translate):
+        self.target = <OpInfo?>target.info
+        self.translate = translate
+        self.plans = {}
+
+    cdef tuple plan(self, Operation handle):
+        cdef Field field
+        named = {} if self.translate is None else self.translate(handle)
+        if named is None:
+            return None
+        return tuple([
+            encode(field, named.get(field.name, handle.attribute(field.attribute_name)))
+            for field in self.target.attributes
+        ])
+
+    cdef object apply(self, Builder builder, Operation handle):
+        cdef Arena arena = builder.arena
+        cdef TypeConverter converter = builder.converter
+        cdef uint32_t i
+        signature = signature_of(<OpData*>node_of(handle))
+        if signature not in self.plans:
+            if len(self.plans) > 4096:
+                self.plans.clear()
+            self.plans[signature] = self.plan(handle)
+        cdef tuple attributes = self.plans[signature]
+        if attributes is None:
+            return NotImplemented
+        cdef list types = converter.types(handle.result_types)
+        cdef list operands = converter.values(handle.operands)
+        cdef OpData* op = arena.new_op(self.target, len(operands), len(types), 0, 0)
+        for i in range(op.operand_count):
+            link_use(op.operands + i, value_in(arena, operands[i]))
+        for i in range(op.result_count):
+            results_of(op)[i].type = keep(arena, types[i])
+        for i in range(op.attribute_count):
+            if attributes[i] is not None:
+                attributes_of(op)[i] = keep(arena, attributes[i])
+        insert(arena, op)
+        return op_handle(arena, op)
+
+
+cdef int finish(Arena arena, Operation handle, object replacement) except -1:
+    if handle.node == NULL:
+        return 0
+    if replacement is None:
+        return replace_op(arena, op_in(arena, handle), [None] * len(handle.result_types))
+    if isinstance(replacement, Operation):
+        if replacement is handle:
+            return 0
+        replacement = op_handle(arena, op_in(arena, replacement)).results
+    cdef list values = [replacement] if isinstance(replacement, Value) else list(replacement)
+    cdef OpData* op = op_in(arena, handle)
+    cdef uint32_t i
+    point_before(arena, op)
+    for i in range(min(op.result_count, len(values))):
+        if results_of(op)[i].uses != NULL:
+            values[i] = value_handle(arena, as_type(arena, value_in(arena, values[i]), <Interned>results_of(op)[i].type))
+    return replace_op(arena, op, values)
+
+
+cdef int lower(Builder builder, OpData* op, list patterns) except -1:
+    cdef Arena arena = builder.arena
+    cdef Operation handle = op_handle(arena, op)
+    for pattern in patterns:
+        point_before(arena, op_in(arena, handle))
+        try:
+            replacement = (<Rename>pattern).apply(builder, handle) if type(pattern) is Rename else pattern(handle, builder)
+        except NotImplementedError as problem:
+            if handle.node == NULL:
+                raise
+            raise op_error(arena, op, f"cannot be lowered: {problem}") from None
+        if replacement is not NotImplemented:
+            return finish(arena, handle, replacement)
+    return 0
+
+
+def convert(Operation root not None, patterns_for, TypeConverter converter not None, bint backward=False):
+    cdef Arena arena = root.arena
+    cdef Builder builder = builder_for(arena)
+    cdef dict table = {}
+    cdef OpData* op = next_in_preorder(<OpData*>node_of(root), <OpData*>root.node)
+    cdef list patterns
+    cdef size_t pending
+    builder.converter = converter
+    start_listening(arena, INSERTIONS)
+    try:
+        while op != NULL:
+            arena.enqueue(op)
+            op = next_in_preorder(op, <OpData*>root.node)
+        if not backward:
+            reverse_since(arena, 0)
+        while True:
+            op = pop(arena)
+            if op == NULL:
+                break
+            patterns = table.get(<object>op.info)
+            if patterns is None:
+                patterns = table[<object>op.info] = patterns_for(<object>op.info)
+            if patterns:
+                pending = arena.worklist_size
+                lower(builder, op, patterns)
+                if not backward:
+                    reverse_since(arena, pending)
+    finally:
+        stop_listening(arena)
+    reconcile_unrealized_casts(root)
+
+
+def reconcile_unrealized_casts(Operation root not None):
+    """Remove the casts between types that cancel out or are unused."""
+    cdef Arena arena = root.arena
+    cdef OpData* op = next_in_preorder(<OpData*>node_of(root), <OpData*>root.node)
+    cdef ValueData* source
+    cdef uint32_t i
+    start_listening(arena, INSERTIONS)
+    try:
+        while op != NULL:
+            if op.info == <PyObject*>CAST:
+                source = cast_source(op.operands.value, results_of(op).type) if is_simple_cast(op) else NULL
+                if source != NULL:
+                    arena.replace_uses(results_of(op), source)
+                arena.enqueue(op)
+            op = next_in_preorder(op, <OpData*>root.node)
+        while True:
+            op = pop(arena)
+            if op == NULL:
+                break
+            if op.info == <PyObject*>CAST and is_unused(op):
+                for i in range(op.operand_count):
+                    arena.enqueue(defining_op(op.operands[i].value))
+                arena.erase_op(op)
+    finally:
+        stop_listening(arena)

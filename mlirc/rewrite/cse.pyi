@@ -1,0 +1,3 @@
+from mlirc.ir import Op
+
+def cse(root: Op) -> None: ...

@@ -1,0 +1,195 @@
+"""Applies patterns until none matches; meanwhile folds, shares constants and removes dead code."""
+
+from libc.stdint cimport uint32_t
+
+from mlirc.ir.builder cimport Builder, builder_for, point_before
+from mlirc.ir.dominance cimport number_dominator_tree
+from mlirc.ir.handles cimport Operation, node_of, op_error, op_handle, op_in, replace_op
+from mlirc.ir.schema cimport COMMUTATIVE, CONSTANT, ISOLATED, UNREGISTERED, OpInfo
+from mlirc.ir.storage cimport (
+    ALL_CHANGES, NOTHING, Arena, BlockData, OpData, RegionData, ValueData, attributes_of, defining_op, is_unused,
+    next_in_preorder, parent_op, regions_of, results_of, traits_of,
+)
+from mlirc.ir.structure cimport is_ancestor, is_dead
+from mlirc.rewrite.matching cimport Pattern
+from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_listening
+
+cdef size_t REWRITES_PER_OP = 100
+
+
+cdef inline bint is_constant(ValueData* value) noexcept:
+    return defining_op(value) != NULL and traits_of(defining_op(value)) & CONSTANT
+
+
+cdef class Driver:
+    cdef Arena arena
+    cdef Builder builder
+    cdef Operation root
+    cdef object patterns_for
+    cdef dict patterns
+    cdef dict constants  # the one op for each value, in the entry block of each isolated region
+    cdef bint folds
+    cdef size_t budget
+
+    cdef int seed(self) except -1:
+        cdef OpData* root = <OpData*>node_of(self.root)
+        cdef OpData* op = next_in_preorder(root, root)
+        cdef OpData* following
+        while op != NULL:
+            following = next_in_preorder(op, root)
+            self.budget += REWRITES_PER_OP
+            if not (self.folds and traits_of(op) & CONSTANT and self.share_constant(op)):
+                self.arena.enqueue(op)
+            op = following
+        reverse_since(self.arena, 0)
+        return 0
+
+    cdef bint share_constant(self, OpData* op) except -1:
+        """Whether an equal constant replaced `op`. If none did, it moves to where all can use it."""
+        cdef OpData* inner = op
+        while parent_op(inner) != self.root.node and not traits_of(parent_op(inner)) & (ISOLATED | UNREGISTERED):
+            inner = parent_op(inner)
+        cdef BlockData* entry = inner.parent.parent.first
+        key = (<size_t>entry, <object>op.info, <object>attributes_of(op)[0], <object>results_of(op).type)
+        cdef Operation known = self.constants.get(key)
+        if known is not None and known.node != NULL and (<OpData*>known.node).parent == entry:
+            if known.node == op:
+                return False
+            self.arena.replace_uses(results_of(op), results_of(<OpData*>known.node))
+            self.arena.erase_op(op)
+            return True
+        self.constants[key] = op_handle(self.arena, op)
+        if op.parent != entry or not (op.previous == NULL or self.is_gathered(op.previous)):
+            self.arena.unlink_op(op)
+            self.arena.link_op(op, entry, entry.first)
+        return False
+
+    cdef bint is_gathered(self, OpData* op) except -1:
+        if not traits_of(op) & CONSTANT or op.handle == NULL:
+            return False
+        key = (<size_t>op.parent, <object>op.info, <object>attributes_of(op)[0], <object>results_of(op).type)
+        return self.constants.get(key) is <object>op.handle
+
+    cdef bint fold(self, OpData* op, OpInfo info) except -1:
+        cdef uint32_t i
+        cdef ValueData* first
+        if info.traits & COMMUTATIVE and op.operand_count == 2:
+            first = op.operands[0].value
+            if is_constant(first) and not is_constant(op.operands[1].value):
+                self.arena.set_use(op.operands, op.operands[1].value)
+                self.arena.set_use(op.operands + 1, first)
+        if info.fold is None:
+            return False
+        for i in range(op.operand_count):
+            if not is_constant(op.operands[i].value):
+                return False
+        handle = op_handle(self.arena, op)
+        folded = info.fold(
+            handle, *[<object>attributes_of(defining_op(op.operands[i].value))[0] for i in range(op.operand_count)]
+        )
+        if folded is None:
+            return False
+        point_before(self.arena, op_in(self.arena, handle))
+        constants = [
+            self.builder.constant(attribute, type, info.dialect)
+            for attribute, type in zip(folded if isinstance(folded, tuple) else (folded,), handle.result_types)
+        ]
+        replace_op(self.arena, op_in(self.arena, handle), constants)
+        return True
+
+    cdef int visit(self, OpData* op) except -1:
+        cdef OpInfo info = <OpInfo>op.info
+        cdef Pattern pattern
+        if is_dead(op):
+            return self.arena.erase_op(op)
+        if self.folds and (self.share_constant(op) if info.traits & CONSTANT else self.fold(op, info)):
+            return 0
+        cdef list patterns = self.patterns.get(info)
+        if patterns is None:
+            patterns = self.patterns[info] = self.patterns_for(info)
+        if not patterns:
+            return 0
+        cdef Operation handle = op_handle(self.arena, op)
+        for pattern in patterns:
+            if pattern.apply(self.builder, op):
+                self.budget -= 1
+                if self.budget == 0:
+                    raise op_error(self.arena, <OpData*>node_of(self.root), "is rewritten without end").with_note(
+                        f"the last rule was the one at {pattern.origin}"
+                    )
+                return self.arena.enqueue(<OpData*>handle.node)
+            if handle.node == NULL:
+                raise RuntimeError(f"the pattern at {pattern.origin} erased its op, so it must return True")
+        return 0
+
+    cdef bint erase_unreachable(self) except -1:
+        cdef OpData* root = <OpData*>node_of(self.root)
+        cdef OpData* op = root
+        cdef bint erased = False
+        cdef uint32_t i
+        while op != NULL:
+            for i in range(op.region_count):
+                if regions_of(op)[i].first != regions_of(op)[i].last:
+                    erased |= self.erase_unreachable_in(regions_of(op)[i])
+            op = next_in_preorder(op, root)
+        return erased
+
+    cdef bint erase_unreachable_in(self, RegionData* region) except -1:
+        cdef list dead = []
+        cdef BlockData* block = region.first
+        cdef OpData* op
+        number_dominator_tree(region)
+        while block != NULL:
+            if not block.tree_first:
+                dead.append(<size_t>block)
+            block = block.next
+        for address in dead:
+            op = (<BlockData*><size_t>address).first
+            while op != NULL:
+                self.arena.drop_references(op)
+                op = op.next
+        for address in dead:
+            block = <BlockData*><size_t>address
+            self.arena.unlink_block(block)
+            if not is_referred_to(block):  # only invalid IR has a use left, and then the memory must stay
+                self.arena.free_block(block)
+        return len(dead) != 0
+
+
+cdef bint is_referred_to(BlockData* block) noexcept:
+    cdef OpData* op = block.first
+    cdef uint32_t i
+    while op != NULL and is_unused(op):
+        op = op.next
+    for i in range(block.argument_count):
+        if block.arguments[i].uses != NULL:
+            return True
+    return op != NULL or block.label.uses != NULL
+
+
+def rewrite_greedily(Operation root not None, patterns_for, bint folds=True):
+    cdef Driver driver = Driver.__new__(Driver)
+    cdef Arena arena = root.arena
+    cdef OpData* op
+    node_of(root)
+    driver.arena = arena
+    driver.builder = builder_for(arena)
+    driver.root = root
+    driver.patterns_for = patterns_for
+    driver.patterns = {}
+    driver.constants = {}
+    driver.folds = folds
+    driver.budget = 100 * REWRITES_PER_OP
+    start_listening(arena, NOTHING)
+    try:
+        driver.erase_unreachable()
+        driver.seed()
+        arena.listening = ALL_CHANGES
+        while True:
+            op = pop(arena)
+            if op == NULL and not driver.erase_unreachable():
+                break
+            if op != NULL and op != root.node and is_ancestor(<OpData*>node_of(root), op):
+                driver.visit(op)
+    finally:
+        stop_listening(arena)

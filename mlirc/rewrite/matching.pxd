@@ -1,0 +1,21 @@
+from mlirc.ir.builder cimport Builder
+from mlirc.ir.storage cimport OpData
+
+
+cdef class Node
+
+
+cdef class Pattern:
+    cdef Node match, build
+    cdef object function, guard
+    cdef tuple guard_slots
+    cdef list is_attribute
+    cdef readonly str origin
+
+    cdef bint apply(self, Builder builder, OpData* op) except -1
+
+
+cdef class Node:
+    cdef int kind, slot
+    cdef object payload
+    cdef tuple operands, attributes

@@ -1,0 +1,1 @@
+"""MLIR's text: reading it, writing it, and the formats that give ops their own syntax."""

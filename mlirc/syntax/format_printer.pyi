@@ -1,0 +1,3 @@
+from mlirc.syntax.writer import Writer
+
+class FormatPrinter(Writer): ...

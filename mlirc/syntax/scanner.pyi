@@ -1,0 +1,39 @@
+from collections.abc import Callable, Collection
+from typing import TypeVar
+
+from mlirc.ir.diagnostics import CompileError, Source
+
+_Item = TypeVar("_Item")
+
+class Scanner:
+    """The tokens of a source. A `literal` is one piece of punctuation or one keyword."""
+
+    source: Source
+    position: int
+    @property
+    def at_end(self) -> bool: ...
+    def error(self, message: str, position: int | None = None) -> CompileError: ...
+    def peek(self, literal: str) -> bool: ...
+    def accept(self, literal: str) -> bool: ...
+    def expect(self, literal: str) -> None: ...
+    def accept_character(self, character: str) -> bool:
+        """Even where it starts a longer word, as the `x` of `xf32` does."""
+    def keyword(self, choices: Collection[str] | None = None) -> str: ...
+    def optional_keyword(self, choices: Collection[str] | None = None) -> str | None: ...
+    def keyword_or_string(self) -> str: ...
+    def prefixed_name(self) -> str:
+        """A name with its sigil, such as `#map` or `!llvm.ptr`."""
+    def group(self) -> str:
+        """The text from this bracket through the one that closes it."""
+    def at_number(self) -> bool: ...
+    def number(self) -> int | float: ...
+    def integer(self) -> int: ...
+    def dimensions(self) -> list[int | None]:
+        """The sizes in `4x?x`, of which there may be none."""
+    def string(self) -> str: ...
+    def symbol(self) -> str:
+        """The name in `@name`."""
+    def list_of(
+        self, parse_item: Callable[[], _Item], opening: str | None = None, closing: str | None = None
+    ) -> list[_Item]:
+        """Items with commas between. In brackets there may be none; otherwise there is at least one."""

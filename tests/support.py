@@ -1,0 +1,28 @@
+"""What tests share: running the command, and upstream's tools where they are installed."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+_MLIR_OPT = shutil.which("mlir-opt-22")
+UPSTREAM_BIN = Path(_MLIR_OPT).resolve().parent if _MLIR_OPT else None
+
+needs_upstream = pytest.mark.skipif(not UPSTREAM_BIN, reason="needs mlir-22-tools")
+
+
+def command(*arguments, stdin=""):
+    """Run `mlirc` and give the finished process."""
+    line = [sys.executable, "-m", "mlirc", *map(str, arguments)]
+    return subprocess.run(line, input=stdin, capture_output=True, text=True, timeout=120)
+
+
+def upstream(tool, *arguments, stdin=""):
+    """What one of LLVM's tools prints; it must succeed."""
+    done = subprocess.run([UPSTREAM_BIN / tool, *arguments], input=stdin, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
