@@ -5,7 +5,7 @@ import sys
 from mlirc.ir.diagnostics import CompileError
 
 
-def write_output(path: str, data: bytes) -> None:
+def write_output(path: str, data: bytes | bytearray) -> None:
     """`-` is standard output."""
     if path == "-":
         sys.stdout.buffer.write(data)

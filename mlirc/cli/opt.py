@@ -95,7 +95,7 @@ class Invocation:
         except PipelineError as problem:
             raise UsageError(problem) from None
 
-    def printed(self, op: Op) -> bytes:
+    def printed(self, op: Op) -> bytearray:
         return to_bytes(
             op,
             generic=self.flags["mlir-print-op-generic"],
@@ -111,7 +111,7 @@ class Invocation:
             heading = f"// -----// IR Dump {moment.title()} {step.name} //----- //\n"
             sys.stderr.buffer.write(heading.encode() + self.printed(op) + b"\n")
 
-    def process(self, source: Source, steps: list[Step]) -> bytes:
+    def process(self, source: Source, steps: list[Step]) -> bytearray:
         module = parse_source(source, self.flags["allow-unregistered-dialect"])
         if self.flags["verify-roundtrip"]:
             self.check_round_trip(module)
@@ -119,20 +119,22 @@ class Invocation:
             from mlirc.rewrite.passes import run_passes
 
             run_passes(module, steps, verify_each=self.flags["verify-each"], observer=self.observe)
-        return self.printed(module) + b"\n"
+        output = self.printed(module)
+        output += b"\n"
+        return output
 
     def check_round_trip(self, module: Op) -> None:
         expected = to_bytes(module, generic=True)
         for text in (to_bytes(module), expected):
-            again = parse_source(Source("<round trip>", text), self.flags["allow-unregistered-dialect"])
+            again = parse_source(Source("<round trip>", bytes(text)), self.flags["allow-unregistered-dialect"])
             if to_bytes(again, generic=True) != expected:
                 raise module.error("changes when it is printed and read back")
 
-    def outcome(self, source: Source, steps: list[Step]) -> tuple[bytes, list[CompileError]]:
+    def outcome(self, source: Source, steps: list[Step]) -> tuple[bytearray, list[CompileError]]:
         try:
             output, errors = self.process(source, steps), []
         except CompileError as problem:
-            output, errors = b"", [problem]
+            output, errors = bytearray(), [problem]
         if self.flags["verify-diagnostics"]:
             from mlirc.cli.expectations import surprises
 
@@ -180,7 +182,7 @@ def main(arguments: list[str]) -> int:
         failed = failed or bool(errors)
         sys.stderr.write("".join(f"{error}\n" for error in errors))
     if len(outputs) > 1 or not failed:
-        write_output(flags["o"], (SPLIT_MARKER + b"\n").join(outputs))
+        write_output(flags["o"], outputs[0] if len(outputs) == 1 else (SPLIT_MARKER + b"\n").join(outputs))
     if flags["mlir-timing"]:
         for name, seconds in invocation.seconds.items():
             print(f"{seconds:10.4f} s  {name}", file=sys.stderr)

@@ -1,3 +1,5 @@
+from mlirc.ir.handles cimport Value
+from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport OpInfo
 from mlirc.ir.storage cimport Arena, OpData
 
@@ -5,6 +7,8 @@ from mlirc.ir.storage cimport Arena, OpData
 cdef class Builder:
     cdef Arena arena
     cdef public object converter
+
+    cpdef Value constant(self, object value, Interned type, str dialect=*)
 
 
 cdef Builder builder_for(Arena arena)

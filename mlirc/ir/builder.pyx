@@ -6,16 +6,18 @@ from libc.stdint cimport uint32_t
 from mlirc.ir.access cimport encode, segment_attribute
 from mlirc.ir.cloning cimport clone_op
 from mlirc.ir.handles cimport (
-    Operation, Value, block_handle, block_in, changing, node_of, op_handle, op_in, region_handle, region_in,
+    Operation, block_handle, block_in, changing, node_of, op_handle, op_in, region_handle, region_in,
     store_attributes, value_handle, value_in,
 )
-from mlirc.ir.interned cimport Interned
-from mlirc.ir.schema cimport ATTRIBUTE, MANY, ONE, OPERAND, OPTIONAL, Field
+from mlirc.ir.schema cimport ATTRIBUTE, CONSTANT, MANY, ONE, OPERAND, OPTIONAL, Field
 from mlirc.ir.storage cimport (
-    BlockData, Handle, RegionData, attach_region, attributes_of, keep, link_use, results_of, successors_of,
+    BlockData, Handle, RegionData, attach_region, attributes_of, defining_op, keep, link_use, results_of,
+    successors_of, traits_of,
 )
 
 from mlirc.ir.registry import constant_builder
+
+cdef dict constant_recipes = {}  # what a dialect made of a number or a kind of attribute, to do again without it
 
 
 cdef Builder builder_for(Arena arena):
@@ -258,8 +260,29 @@ cdef class Builder:
             raise TypeError(f"'{cls.info.name}' has {op.result_count} results; build it with `op`")
         return value_handle(self.arena, results_of(op))
 
-    def constant(self, value, Interned type not None, str dialect="arith"):
-        return constant_builder(dialect)(self, value, type)
+    cpdef Value constant(self, object value, Interned type, str dialect="arith"):
+        cdef bint is_attribute = isinstance(value, Interned)
+        if type is None:
+            raise TypeError("a constant needs its type")
+        # 0.0 and -0.0 are equal as keys, and NaN is not equal to itself.
+        key = (dialect, type, value.__class__, None if is_attribute else value if value and value == value else repr(value))
+        cdef tuple recipe = constant_recipes.get(key)
+        cdef OpData* op
+        if recipe is not None and (not is_attribute or value.type is type):
+            changing(self.arena)
+            op = self.arena.new_op(<OpInfo>recipe[0], 0, 1, 0, 0)
+            results_of(op).type = keep(self.arena, type)
+            attributes_of(op)[0] = keep(self.arena, <Interned>(value if is_attribute else recipe[1]))
+            insert(self.arena, op)
+            return value_handle(self.arena, results_of(op))
+        made = constant_builder(dialect)(self, value, type)
+        op = defining_op(value_in(self.arena, made))
+        if op != NULL and traits_of(op) & CONSTANT and op.attribute_count == 1 and made.type is type:
+            if not is_attribute or (made.constant is value and getattr(value, "type", None) is type):
+                if len(constant_recipes) > 4096:
+                    constant_recipes.clear()
+                constant_recipes[key] = (<object>op.info, None if is_attribute else made.constant)
+        return made
 
     def clone(self, op, dict mapping=None):
         changing(self.arena)

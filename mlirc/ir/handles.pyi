@@ -107,8 +107,11 @@ class Operation(Handle):
         """The ops inside this one, in preorder. The list is made first, so the IR may change in the loop."""
     @overload
     def walk(self, wanted: tuple[type[Op], ...] | None = None) -> list[Op]: ...
-    def dialects(self) -> set[str]:
-        """The dialects of this op and those inside it."""
+    def op_names(self) -> set[str]:
+        """The names of this op and those inside it."""
+    def dialects(self) -> set[str]: ...
+    def value_types(self) -> set[Any]:
+        """The types of its results and of all values defined inside it."""
     def lookup(self, name: str) -> Op | None:
         """The symbol of that name in the nearest symbol table, which may be this op."""
     def set_operand(self, index: int, value: Value) -> None: ...

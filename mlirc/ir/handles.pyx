@@ -3,6 +3,7 @@
 cimport cython
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from libc.string cimport memset
 
 from mlirc.ir.schema cimport CONSTANT, SYMBOL, SYMBOL_TABLE, UNREGISTERED, OpInfo
 from mlirc.ir.storage cimport (
@@ -185,6 +186,18 @@ cdef list users_of(Arena arena, ValueData* value):
         use = use.next
     users.reverse()
     return users
+
+
+cdef struct Seen:
+    PyObject* lately[256]
+
+
+cdef inline bint is_new(Seen* seen, PyObject* held) noexcept:
+    """False only for what was seen before: a filter in front of a set."""
+    cdef PyObject** slot = seen.lately + (<size_t>held >> 4) % 251
+    cdef bint fresh = slot[0] != held
+    slot[0] = held
+    return fresh
 
 
 cdef object operate(str name, left, right):
@@ -454,12 +467,39 @@ cdef class Operation(Handle):
             op = next_in_preorder(op, root)
         return found
 
-    def dialects(self):
+    def op_names(self):
         cdef OpData* root = <OpData*>node_of(self)
         cdef OpData* op = root
+        cdef Seen seen
         cdef set found = set()
+        memset(&seen, 0, sizeof(seen))
         while op != NULL:
-            found.add((<OpInfo>op.info).dialect)
+            if is_new(&seen, op.info):
+                found.add((<OpInfo>op.info).name)
+            op = next_in_preorder(op, root)
+        return found
+
+    def dialects(self):
+        return {name.partition(".")[0] for name in self.op_names()}
+
+    def value_types(self):
+        cdef OpData* root = <OpData*>node_of(self)
+        cdef OpData* op = root
+        cdef BlockData* block
+        cdef Seen seen
+        cdef set found = set()
+        cdef Py_ssize_t i, j
+        memset(&seen, 0, sizeof(seen))
+        while op != NULL:
+            for i in range(op.result_count):
+                if is_new(&seen, results_of(op)[i].type):
+                    found.add(<object>results_of(op)[i].type)
+            for i in range(op.region_count):
+                block = regions_of(op)[i].first
+                while block != NULL:
+                    for j in range(block.argument_count):
+                        found.add(<object>block.arguments[j].type)
+                    block = block.next
             op = next_in_preorder(op, root)
         return found
 
@@ -469,7 +509,8 @@ cdef class Operation(Handle):
             if traits_of(op) & UNREGISTERED and op.region_count == 1 and op != self.node:
                 return None  # it may be a symbol table, and nothing says what is in it
             op = parent_op(op)
-        return op_handle(self.arena, <OpData*><size_t>self.arena.symbol_table(op).get(name, 0)) if op else None
+        addresses = self.arena.symbol_table(op).get(name) if op != NULL else None
+        return op_handle(self.arena, <OpData*><size_t>addresses[0]) if addresses else None
 
     def set_operand(self, Py_ssize_t index, value):
         cdef OpData* op = <OpData*>node_to_change(self)

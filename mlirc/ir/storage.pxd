@@ -135,6 +135,7 @@ cdef struct Range:
     Py_ssize_t start
     Py_ssize_t count
 
+cdef void expect_to_fill(void* memory, size_t size) noexcept
 cdef int field_range(OpData* op, Field field, Range* found) except -1
 cdef object symbol_name(OpData* op)
 cdef OpData* next_in_preorder(OpData* op, OpData* root) noexcept

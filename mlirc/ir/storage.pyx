@@ -6,9 +6,28 @@ from libc.string cimport memset
 
 from mlirc.ir.schema cimport ONE, OPERAND, REGION, RESULT, SYMBOL, UNREGISTERED
 
+cdef extern from *:
+    """
+    #include <stdint.h>
+    #include <sys/mman.h>
+    static void advise_huge_pages(void *memory, size_t size) {
+    #ifdef MADV_HUGEPAGE
+        uintptr_t start = ((uintptr_t)memory + 0x1FFFFF) & ~(uintptr_t)0x1FFFFF;
+        uintptr_t stop = ((uintptr_t)memory + size) & ~(uintptr_t)0x1FFFFF;
+        if (start < stop) madvise((void *)start, stop - start, MADV_HUGEPAGE);
+    #endif
+    }
+    """
+    void advise_huge_pages(void* memory, size_t size) nogil
+
 cdef size_t FIRST_CHUNK = 1 << 14
-cdef size_t LARGEST_CHUNK = 1 << 22
+cdef size_t LARGEST_CHUNK = 1 << 26
 cdef uint64_t next_serial = 1
+
+
+cdef void expect_to_fill(void* memory, size_t size) noexcept:
+    """On a large module, faulting in small pages would take as long as parsing."""
+    advise_huge_pages(memory, size)
 
 
 @cython.no_gc
@@ -57,6 +76,7 @@ cdef class Arena:
             memory = calloc(1, chunk_size)
             if memory == NULL:
                 raise MemoryError
+            expect_to_fill(memory, chunk_size)
             (<void**>memory)[0] = self.chunks
             self.chunks = memory
             self.free_begin = <char*>memory + 8
@@ -188,7 +208,7 @@ cdef class Arena:
         if traits_of(op) & SYMBOL and self.symbol_tables:
             table = self.symbol_tables.get(<size_t>parent_op(op))
             if table is not None:
-                table.setdefault(symbol_name(op), <size_t>op)
+                table.setdefault(symbol_name(op), []).append(<size_t>op)
         return 0
 
     cdef int unlink_op(self, OpData* op) except -1:
@@ -196,8 +216,8 @@ cdef class Arena:
             return 0
         if traits_of(op) & SYMBOL and self.symbol_tables:
             table = self.symbol_tables.get(<size_t>parent_op(op))
-            if table is not None and table.pop(symbol_name(op), 0) != <size_t>op:
-                self.symbol_tables.clear()
+            if table is not None and <size_t>op in table.get(symbol_name(op), ()):
+                table[symbol_name(op)].remove(<size_t>op)
         if self.insertion_before == op:
             self.insertion_before = op.next
         (&op.previous.next if op.previous != NULL else &op.parent.first)[0] = op.next
@@ -287,7 +307,7 @@ cdef class Arena:
         self.release(value, sizeof(ValueData))
 
     cdef dict symbol_table(self, OpData* op):
-        """The address of each symbol directly in `op`, by name. Kept current as ops come and go."""
+        """The addresses of the symbols directly in `op`, by name: two while one replaces the other. Kept current."""
         cdef dict table = self.symbol_tables.get(<size_t>op)
         cdef OpData* child
         if table is None:
@@ -295,7 +315,7 @@ cdef class Arena:
             child = regions_of(op)[0].first.first if op.region_count and regions_of(op)[0].first else NULL
             while child != NULL:
                 if traits_of(child) & SYMBOL:
-                    table.setdefault(symbol_name(child), <size_t>child)
+                    table.setdefault(symbol_name(child), []).append(<size_t>child)
                 child = child.next
             self.symbol_tables[<size_t>op] = table
         return table

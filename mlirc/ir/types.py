@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 from mlirc.ir.affine import AffineMap
@@ -42,7 +43,7 @@ class IndexType(Type):
 class FloatType(Type):
     name: str
 
-    @property
+    @cached_property
     def format(self) -> FloatFormat:
         return FORMATS[self.name]
 

@@ -265,7 +265,7 @@ cdef class Verifier:
         while child != NULL:
             name = symbol_name(child) if traits_of(child) & SYMBOL else None
             if name is not None:
-                first = <OpData*><size_t>table.setdefault(name, <size_t>child)
+                first = <OpData*><size_t>table[name][0]
                 if first != child:
                     raise CompileError(
                         f"redefinition of symbol named '{name}'", resolve_location(self.arena, child.location)

@@ -131,6 +131,7 @@ cdef class Rename:
         for i in range(op.attribute_count):
             if attributes[i] is not None:
                 attributes_of(op)[i] = keep(arena, attributes[i])
+        op.discardable = (<OpData*>node_of(handle)).discardable
         insert(arena, op)
         return op_handle(arena, op)
 

@@ -200,6 +200,7 @@ cdef class Parser(FormatParser):
             op = self.read_formatted(info, <Format>format, start)
         elif format:
             outer, self.current = self.current, info
+            self.arena.location = start - self.begin + 1
             try:
                 op = self.detached(info.cls.parse(self))
             except ValueError as problem:

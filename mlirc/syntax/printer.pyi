@@ -29,7 +29,7 @@ def to_bytes(
     local_scope: bool = False,
     debug_info: bool = False,
     spelling: Spelling | None = None,
-) -> bytes:
+) -> bytearray:
     """The text of a verified op, ending in a newline."""
 
 def to_text(root: Op, **options: Any) -> str:

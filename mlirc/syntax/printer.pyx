@@ -199,6 +199,8 @@ cdef Printer printed(Operation root, Namer namer, object aliases, bint debug_inf
     printer.generic = namer.generic
     printer.debug_info = debug_info
     printer.default_dialect = "builtin"
+    # The text is about as long as its source, and growing the buffer would split its huge pages.
+    printer.make_room(len(root.arena.source.text) if root.arena.source and root.block is None else 0)
     printer.put_op(<OpData*>node_of(root))
     return printer
 
@@ -225,7 +227,11 @@ def to_bytes(Operation root not None, *, bint generic=False, bint local_scope=Fa
     finally:
         root.arena.readers -= 1
     printer.put_text("\n" + aliases.trailer())
-    return aliases.header().encode("utf-8", "surrogateescape") + printer.buffer[:printer.size]
+    output, printer.output = printer.output, None
+    del output[printer.size:]
+    printer.size = printer.capacity = 0
+    output[:0] = aliases.header().encode("utf-8", "surrogateescape")
+    return output
 
 
 def to_text(root, **options):

@@ -11,6 +11,7 @@ cdef class Writer:
     cdef object aliases
     cdef dict texts
     cdef bint plain_spelling
+    cdef bytearray output  # grows in place, and is handed over with no copy
     cdef char* buffer
     cdef size_t size, capacity
     cdef int indentation

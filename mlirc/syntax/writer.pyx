@@ -1,10 +1,10 @@
 """The printer's buffer, and how values, blocks, types and attributes go into it."""
 
-from libc.stdlib cimport free
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 
 from mlirc.ir.handles cimport Block, Value, block_in, value_in
+from mlirc.ir.storage cimport expect_to_fill
 from mlirc.syntax.naming cimport ARGUMENT_NUMBER, NAMED
-from mlirc.syntax.scanner cimport reserve
 
 from mlirc.ir.attributes import unit
 from mlirc.ir.spelling import keyword_or_quoted
@@ -14,11 +14,14 @@ cdef class Writer:
     def __init__(self):
         raise TypeError("printers are made by `to_text`")
 
-    def __dealloc__(self):
-        free(self.buffer)
-
     cdef int make_room(self, size_t more) except -1:
-        return reserve(<void**>&self.buffer, &self.capacity, self.size + more, 1)
+        if self.output is None:
+            self.output = bytearray()
+        PyByteArray_Resize(self.output, 2 * (self.size + more) + 256)
+        self.buffer = PyByteArray_AS_STRING(self.output)
+        self.capacity = len(self.output)
+        expect_to_fill(self.buffer + self.size, self.capacity - self.size)
+        return 0
 
     cdef int put_text(self, str text) except -1:
         return put_bytes(self, text.encode("utf-8", "surrogateescape"))
@@ -117,6 +120,9 @@ cdef class Writer:
         if entries:
             put_bytes(self, b" attributes " if keyword else b" ")
             self.put_dictionary(entries)
+
+    def indent(self, int levels):
+        self.indentation += levels
 
     def newline(self, int indent=0):
         self.indentation += indent

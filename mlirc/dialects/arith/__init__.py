@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from mlirc import catalog
 from mlirc.ir import Attr, Attribute, Builder, Derived, Dialect, Op, Operand, Result, Type, Value, define
 from mlirc.ir.attributes import IntegerAttr
 from mlirc.ir.constraints import (
@@ -71,13 +73,16 @@ class Constant(Op, name="arith.constant", traits=PURE | CONSTANT):
             raise self.error("can make a scalable vector only as a splat")
 
 
+@cache
+def _folder() -> Any:
+    return catalog.load("mlirc.dialects.arith.semantics:fold_elementwise")
+
+
 class Elementwise(Op, traits=PURE | ELEMENTWISE):
     """Is folded an element at a time, by what `semantics.py` gives for its name."""
 
     def fold(self, *constants: Attribute) -> Any:
-        from mlirc.dialects.arith.semantics import fold_elementwise
-
-        return fold_elementwise(self, constants)
+        return _folder()(self, constants)
 
 
 class IntegerBinary(Elementwise):

@@ -7,12 +7,14 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mlirc.dialects.arith import Cast
 from mlirc.ir import Attribute, Op, Type
-from mlirc.ir.attributes import FloatAttr, IntegerAttr, scalar_attribute
+from mlirc.ir.attributes import FloatAttr, IntegerAttr, scalar_attribute, wrap
 from mlirc.ir.elements import DenseAttr
-from mlirc.ir.types import FloatType, RankedType, element_of
+from mlirc.ir.types import FloatType, RankedType, element_of, f32, f64, i32, i64, index
 
 MOST_FOLDED_ELEMENTS = 1 << 16
+_COMMON_SCALARS = {index, i32, i64, f32, f64}
 
 
 class Integer:
@@ -140,8 +142,28 @@ def _bitcast(constant: Any, type: Type) -> Attribute:
     return FloatAttr(bits, type) if isinstance(type, FloatType) else IntegerAttr(bits, type)
 
 
+def _fold_common_scalar(meaning: Callable[..., Any], constants: Sequence[Any], type: Any) -> Attribute | None:
+    """A short cut for the ops that large files fold by the thousand."""
+    operands = []
+    for each in constants:
+        if each.__class__ is IntegerAttr:
+            operands.append(Integer(each.value, each.type.width))
+        elif each.__class__ is FloatAttr:
+            operands.append(each.value)
+        else:
+            return None
+    outcome = meaning(*operands)
+    if outcome is None:
+        return None
+    if type.__class__ is FloatType:
+        return FloatAttr(type.format.to_bits(outcome), type)
+    return IntegerAttr(wrap(int(outcome), type), type)
+
+
 def fold_elementwise(op: Op, constants: Sequence[Attribute]) -> Attribute | tuple[Attribute, ...] | None:
     types = op.result_types
+    if types[0] in _COMMON_SCALARS and len(types) == 1 and op.name in SEMANTICS and not isinstance(op, Cast):
+        return _fold_common_scalar(SEMANTICS[op.name], constants, types[0])
     if not all(isinstance(each, IntegerAttr | FloatAttr | DenseAttr) for each in constants):
         return None
     if not getattr(types[0], "is_static", True) or types[0].is_memory:
