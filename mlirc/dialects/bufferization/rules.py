@@ -1,0 +1,5 @@
+"""Canonical forms."""
+
+from mlirc.rewrite import Rules
+
+canonical = Rules()
