@@ -1,0 +1,264 @@
+"""Ops that run a scalar body at each point of a box, with an affine map from the point to each operand's element."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from mlirc.dialects import views
+from mlirc.ir import Attr, Body, Builder, Derived, Op, Operands, Result, Results, Type, Value, kinds
+from mlirc.ir.affine import AffineMap
+from mlirc.ir.attributes import ArrayAttr, StringAttr
+from mlirc.ir.constraints import Constraint, RankedMemRef, RankedTensor
+from mlirc.ir.kinds import ArrayOf, DialectKind, EnumAttr, Number, Text
+from mlirc.ir.traits import PURE, PURE_ON_TENSORS, TERMINATOR
+from mlirc.ir.types import MemRefType, Size, TensorType, UnrankedMemRefType, UnrankedTensorType, i64, index
+
+if TYPE_CHECKING:
+    from mlirc.ir import Region
+    from mlirc.syntax.parser import Parser
+    from mlirc.syntax.printer import Printer
+
+PARALLEL, REDUCTION = "parallel", "reduction"
+Array = RankedTensor | RankedMemRef
+ArrayOrScalar = Constraint("ranked or scalar", lambda t: not isinstance(t, UnrankedTensorType | UnrankedMemRefType))
+Maps = ArrayOf(kinds.Map)
+
+
+def is_array(type: Type) -> bool:
+    """Any other operand, a vector too, is a scalar that the body sees whole."""
+    return isinstance(type, (TensorType, MemRefType))
+
+
+def shape_of(type: Type) -> tuple[Size, ...]:
+    return type.shape if is_array(type) else ()
+
+
+def scalar_types(types: Type | Iterable[Type]) -> tuple[Type, ...]:
+    """What the body sees of operands of these types."""
+    return tuple([t.element if is_array(t) else t for t in ((types,) if isinstance(types, Type) else types)])
+
+
+def _tensor_types(types: Type | Iterable[Type]) -> tuple[Type, ...]:
+    return tuple(t for t in ((types,) if isinstance(types, Type) else types) if isinstance(t, TensorType))
+
+
+def results_for(outputs: str) -> Results:
+    """The declaration of a result for each tensor in the field `outputs`."""
+    return Results(like=Derived(_tensor_types, outputs))
+
+
+def body_for(inputs: str, outputs: str) -> Body:
+    """The declaration of a body that takes an element of each operand and yields one for each output."""
+    taken, given = Derived(scalar_types, inputs), Derived(scalar_types, outputs)
+    return Body(arguments=(taken, given), terminator="linalg.yield", yields=given)
+
+
+class Yield(Op, name="linalg.yield", traits=PURE | TERMINATOR):
+    values = Operands()
+    syntax = "$values attr-dict (`:` type($values)^)?"
+
+
+class Index(Op, name="linalg.index", traits=PURE):
+    """The position in loop `dim` of the op around it."""
+
+    dim = Attr(Number(i64, "a non-negative i64", lambda dim: dim >= 0))
+    result = Result(index)
+    syntax = "$dim attr-dict `:` type($result)"
+
+    def verify(self) -> None:
+        loops = len(self.block.parent.iterator_types)
+        if self.dim >= loops:
+            raise self.error(f"expected dim ({self.dim}) to be lower than the number of loops ({loops})")
+
+
+class Structured(Op, traits=PURE_ON_TENSORS):
+    """Its operands are its `inputs` and then its `outputs`. An output tensor gives its result's first value."""
+
+    if TYPE_CHECKING:
+        inputs: Any
+        outputs: Any
+        body: Any
+        indexing_maps: Any
+        """A tuple with a map for each operand, from the loops to its subscripts."""
+        iterator_types: Any
+        """A tuple with PARALLEL or REDUCTION for each loop."""
+
+    def tied_operand(self, result: Value) -> Value:
+        output: Value = self.outputs[result.index]
+        return output
+
+    def loop_sources(self) -> list[list[tuple[int, int]]]:
+        """For each loop, the operand numbers and axes that it alone subscripts."""
+        sources: list[list[tuple[int, int]]] = [[] for _ in self.iterator_types]
+        for number, map in enumerate(self.indexing_maps):
+            for axis, subscript in enumerate(map.results):
+                if subscript.kind == "dim":
+                    sources[subscript.left].append((number, axis))
+        return sources
+
+    def static_ranges(self) -> list[Size]:
+        """The length of each loop, where the type of any operand tells it."""
+        types = self.operand_types
+        sizes = ([types[number].shape[axis] for number, axis in sources] for sources in self.loop_sources())
+        return [next((size for size in each if size is not None), None) for each in sizes]
+
+    def loop_ranges(self, b: Builder) -> list[Any]:
+        """The length of each loop, as an `Index`."""
+        operands = self.operands
+        return [
+            views.dim(b, operands[number], axis) if size is None else size
+            for size, ((number, axis), *_) in zip(self.static_ranges(), self.loop_sources(), strict=True)
+        ]
+
+    def rebuilt(self, b: Builder, operands: Sequence[Value]) -> Structured:
+        """The same op on as many other operands, tensors or memrefs. It takes the body away from this one."""
+        split, groups = len(self.inputs), []
+        for field, group in zip(self.info.operands, (operands[:split], operands[split:]), strict=True):
+            groups.append(group if isinstance(field.declaration, Operands) else group[0])
+        return b.op(type(self), *groups, regions=self.regions, attributes=self.attributes)
+
+    def verify_signature(self) -> None:
+        types, maps, loops = self.operand_types, self.indexing_maps, len(self.iterator_types)
+        if types and len({type(t) for t in types if is_array(t)}) != 1:
+            raise self.error("expected to have pure tensor or buffer semantics")
+        if len(maps) != len(types):
+            raise self.error(f"expected an indexing map for each of its {len(types)} operands, but has {len(maps)}")
+        for number, (map, shape) in enumerate(zip(maps, [shape_of(t) for t in types], strict=True)):
+            if map.symbols or map.dimensions != loops:
+                raise self.error(f"expected indexing map #{number} to have {loops} dimensions and no symbols")
+            if len(map.results) != len(shape):
+                raise self.error(f"operand #{number} has rank {len(shape)}, but its map has {len(map.results)} results")
+        sources = self.loop_sources()
+        if [] in sources:
+            raise self.error(f"has no operand that gives the length of loop d{sources.index([])}")
+        ranges = [types[number].shape[axis] for (number, axis), *_ in sources]
+        if None not in ranges:
+            self._verify_bounds([size - 1 for size in ranges])
+
+    def _verify_bounds(self, last: list[int]) -> None:
+        for number, (map, type) in enumerate(zip(self.indexing_maps, self.operand_types, strict=True)):
+            for axis, (subscript, size) in enumerate(zip(map.results, shape_of(type), strict=True)):
+                if not size:
+                    continue
+                try:
+                    low, high = sorted(subscript.evaluate(point) for point in ([0] * len(last), last))
+                except ZeroDivisionError:
+                    raise self.error(f"indexing map #{number} divides by zero") from None
+                if low < 0:
+                    raise self.error(f"subscript {axis} of operand #{number} reaches {low}, which is less than 0")
+                if high >= size or (subscript.kind == "dim" and high + 1 != size):
+                    raise self.error(f"inferred dimension {axis} of operand #{number} to be {high + 1}, not {size}")
+
+
+def parse_operands(p: Parser, keyword: str) -> list[Value]:
+    """` ins(%a, %b : f32, f32)`, or nothing."""
+    if not p.accept(keyword):
+        return []
+    p.expect("(")
+    names = p.operands()
+    p.expect(":")
+    values = p.resolve_all(names, p.types())
+    p.expect(")")
+    return values
+
+
+def print_operands(p: Printer, op: Structured) -> None:
+    inputs, outputs, types = op.inputs, op.outputs, op.operand_types
+    if inputs:
+        p.write(" ins(", inputs, " : ", types[: len(inputs)], ")")
+    if outputs:
+        p.write(" outs(", outputs, " : ", types[len(inputs) :], ")")
+
+
+def parse_results(p: Parser) -> list[Type]:
+    return p.result_types() if p.accept("->") else []
+
+
+def print_results(p: Printer, op: Op) -> None:
+    if types := op.result_types:
+        p.write(*((" -> ", types) if len(types) == 1 else (" -> (", types, ")")))
+
+
+class Segmented(Structured):
+    """Has any number of inputs and of outputs."""
+
+    inputs = Operands(ArrayOrScalar)
+    outputs = Operands(Array)
+    results = results_for("outputs")
+    body = body_for("inputs", "outputs")
+
+
+class IteratorTypeAttr(EnumAttr, name="linalg.iterator_type"):
+    cases: ClassVar[tuple[str, ...]] = (PARALLEL, REDUCTION)
+
+
+_Iterators = ArrayOf(DialectKind(IteratorTypeAttr))
+
+
+@lru_cache(256)
+def _iterators_from_strings(strings: Any) -> Any:
+    if not ArrayOf(Text).accepts(strings):
+        raise ValueError("expected 'iterator_types' to be an array of strings")
+    return _Iterators.encode(string.value for string in strings.items)
+
+
+@lru_cache(256)
+def _iterators_as_strings(iterators: ArrayAttr) -> ArrayAttr:
+    return ArrayAttr(tuple(StringAttr(iterator.value) for iterator in iterators.items))
+
+
+class Generic(Segmented, name="linalg.generic"):
+    indexing_maps = Attr(Maps)
+    iterator_types = Attr(_Iterators)
+    doc = Attr(Text, optional=True)
+    library_call = Attr(Text, optional=True)
+
+    def argument_names(self, region: Region) -> tuple[str, ...]:
+        return ("in",) * len(self.inputs) + ("out",) * len(self.outputs)
+
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        attributes = dict(getattr(p.attribute(), "entries", ()))
+        attributes["iterator_types"] = _iterators_from_strings(attributes.get("iterator_types"))
+        operands = parse_operands(p, "ins"), parse_operands(p, "outs")
+        if p.accept("attrs"):
+            p.expect("=")
+            attributes |= p.attributes()
+        return p.create(cls, *operands, regions=[p.region()], types=parse_results(p), attributes=attributes)
+
+    def print(self, p: Printer) -> None:
+        own, others = self.attributes, self.discardable_attributes
+        for name in ("operandSegmentSizes", *others):
+            del own[name]
+        own["iterator_types"] = _iterators_as_strings(own["iterator_types"])
+        p.dictionary(own)
+        print_operands(p, self)
+        if others:
+            p.write(" attrs = ")
+            p.dictionary(others)
+        p.write(" ")
+        p.region(self.body)
+        print_results(p, self)
+
+
+def build_body(b: Builder, op: Op, body: Callable[..., Value | Sequence[Value]]) -> None:
+    block = op.body.add_block(scalar_types(op.operand_types))
+    with b.at_end(block):
+        yielded = body(*block.arguments)
+        b.op(Yield, (yielded,) if isinstance(yielded, Value) else yielded)
+
+
+def generic(
+    b: Builder,
+    inputs: Sequence[Value],
+    outputs: Sequence[Value],
+    maps: Sequence[AffineMap],
+    iterator_types: Sequence[str],
+    body: Callable[..., Value | Sequence[Value]],
+) -> Generic:
+    """`body` is given an element of each input and output, and returns the new element of each output."""
+    op = b.op(Generic, inputs, outputs, indexing_maps=maps, iterator_types=iterator_types)
+    build_body(b, op, body)
+    return op
