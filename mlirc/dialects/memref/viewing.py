@@ -187,9 +187,9 @@ class Reshape(ReshapeLike, ViewLike, name="memref.reshape", traits=READS_ONLY):
 
 
 def _parse_bare_map(p: Parser) -> Any:
-    from mlirc.syntax.affine import parse_map
+    from mlirc.syntax.affine import parse_map_or_set
 
-    return parse_map(p)
+    return parse_map_or_set(p, is_set=False)
 
 
 Directive("BareAffineMap", _parse_bare_map, lambda p, map: p.write(map.spell_bare()))
