@@ -1,0 +1,87 @@
+"""Operations on vectors of any rank."""
+
+from mlirc.dialects.vector.arithmetic import FMA, Contraction, MultiDimReduction, OuterProduct, Reduction, Scan
+from mlirc.dialects.vector.lanes import (
+    POISON,
+    BitCast,
+    Broadcast,
+    Deinterleave,
+    Extract,
+    ExtractStridedSlice,
+    FromElements,
+    Insert,
+    InsertStridedSlice,
+    Interleave,
+    ScalableExtract,
+    ScalableInsert,
+    ShapeCast,
+    Shuffle,
+    Step,
+    ToElements,
+    Transpose,
+    VectorScale,
+    extract,
+    insert,
+)
+from mlirc.dialects.vector.masks import ConstantMask, CreateMask, Mask, Yield
+from mlirc.dialects.vector.memory import (
+    CompressStore,
+    ExpandLoad,
+    Gather,
+    Load,
+    MaskedLoad,
+    MaskedStore,
+    Scatter,
+    Store,
+    TypeCast,
+)
+from mlirc.dialects.vector.printing import Print
+from mlirc.dialects.vector.transfers import TransferRead, TransferWrite
+from mlirc.ir import Dialect
+
+Dialect("vector")
+
+__all__ = [
+    "FMA",
+    "Contraction",
+    "MultiDimReduction",
+    "OuterProduct",
+    "Reduction",
+    "Scan",
+    "POISON",
+    "BitCast",
+    "Broadcast",
+    "Deinterleave",
+    "Extract",
+    "ExtractStridedSlice",
+    "FromElements",
+    "Insert",
+    "InsertStridedSlice",
+    "Interleave",
+    "ScalableExtract",
+    "ScalableInsert",
+    "ShapeCast",
+    "Shuffle",
+    "Step",
+    "ToElements",
+    "Transpose",
+    "VectorScale",
+    "extract",
+    "insert",
+    "ConstantMask",
+    "CreateMask",
+    "Mask",
+    "Yield",
+    "CompressStore",
+    "ExpandLoad",
+    "Gather",
+    "Load",
+    "MaskedLoad",
+    "MaskedStore",
+    "Scatter",
+    "Store",
+    "TypeCast",
+    "Print",
+    "TransferRead",
+    "TransferWrite",
+]
