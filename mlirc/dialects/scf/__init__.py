@@ -7,48 +7,29 @@ from contextlib import contextmanager
 from typing import Any
 
 from mlirc.dialects.arith.operators import as_value
-from mlirc.ir import Attr, Body, Builder, Dialect, Op, Operand, Operands, Results, Value
-from mlirc.ir.constraints import IntegerOrIndex
-from mlirc.ir.kinds import Unit
-from mlirc.ir.traits import ALLOCATION_SCOPE, PURE, RECURSIVE_EFFECTS, TERMINATOR
-from mlirc.ir.types import i1, index
+from mlirc.dialects.scf.parallel import Forall, InParallel, Parallel, Reduce, ReduceReturn
+from mlirc.dialects.scf.sequential import Condition, ExecuteRegion, For, If, IndexSwitch, While, Yield
+from mlirc.ir import Builder, Dialect, Value
+
+__all__ = [
+    "Condition",
+    "ExecuteRegion",
+    "For",
+    "Forall",
+    "If",
+    "InParallel",
+    "IndexSwitch",
+    "Parallel",
+    "Reduce",
+    "ReduceReturn",
+    "While",
+    "Yield",
+    "choose",
+    "loop",
+    "when",
+]
 
 Dialect("scf")
-
-
-class Yield(Op, name="scf.yield", traits=PURE | TERMINATOR):
-    values = Operands()
-    syntax = "attr-dict ($values^ `:` type($values))?"
-    parents = ("scf.execute_region", "scf.for", "scf.if", "scf.index_switch", "scf.while")
-
-
-class For(Op, name="scf.for", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE):
-    lower_bound = Operand(IntegerOrIndex, default_type=index)
-    upper_bound = Operand(like="lower_bound")
-    step = Operand(like="lower_bound")
-    init_args = Operands()
-    results = Results(like="init_args")
-    unsigned_cmp = Attr(Unit, name="unsignedCmp")
-    body = Body(arguments=("lower_bound", "init_args"), terminator="scf.yield", yields="results", implicit=True)
-    syntax = """(`unsigned` $unsigned_cmp^)? arg($body) `=` $lower_bound `to` $upper_bound `step` $step
-        (`iter_args` `(` bind($body, $init_args)^ `)` `->` result-list($results))?
-        (` ` ` ` `:` type($lower_bound)^)? $body attr-dict"""
-
-    @property
-    def induction_variable(self) -> Value:
-        return self.body.entry.arguments[0]
-
-
-class If(Op, name="scf.if", traits=RECURSIVE_EFFECTS):
-    condition = Operand(i1)
-    results = Results()
-    then_region = Body(arguments=(), terminator="scf.yield", yields="results", implicit=True)
-    else_region = Body(arguments=(), terminator="scf.yield", yields="results", implicit=True, optional=True)
-    syntax = "$condition (`->` result-list($results)^)? $then_region (`else` $else_region^)? attr-dict"
-
-    def verify(self) -> None:
-        if self.else_region.is_empty and self.results:
-            raise self.error("must have an else block if defining values")
 
 
 def loop(
