@@ -272,7 +272,9 @@ class FillRng2D(Formulaic, name="linalg.fill_rng_2d"):
         for position in reversed([scalars.cast(b, b(Index, dim=loop), i32) for loop in (1, 0)]):
             state = (position + state) * scalars.cast(b, b.constant(1103515245, i64), i32)
             state += scalars.cast(b, b.constant(12345, i64), i32)
-        return scalars.cast(b, (middle + scalars.cast(b, state, f64)) * ((high - low) * 2.3283064e-10) + low, output.type)
+        return scalars.cast(
+            b, (middle + scalars.cast(b, state, f64)) * ((high - low) * 2.3283064e-10) + low, output.type
+        )
 
 
 class MatmulLike(Formulaic):

@@ -133,23 +133,28 @@ class Structured(Op, traits=PURE_ON_TENSORS):
         sources = self.loop_sources()
         if [] in sources:
             raise self.error(f"has no operand that gives the length of loop d{sources.index([])}")
-        ranges = [types[number].shape[axis] for (number, axis), *_ in sources]
-        if None not in ranges:
-            self._verify_bounds([size - 1 for size in ranges])
+        if problem := self.bounds_problem(types):
+            raise self.error(problem)
 
-    def _verify_bounds(self, last: list[int]) -> None:
-        for number, (map, type) in enumerate(zip(self.indexing_maps, self.operand_types, strict=True)):
+    def bounds_problem(self, types: Sequence[Any]) -> str | None:
+        """Why operands of these types would not fit the loops, where all the loops' lengths are static."""
+        ranges = [types[number].shape[axis] for (number, axis), *_ in self.loop_sources()]
+        if None in ranges:
+            return None
+        corners = [0] * len(ranges), [size - 1 for size in ranges]
+        for number, (map, type) in enumerate(zip(self.indexing_maps, types, strict=True)):
             for axis, (subscript, size) in enumerate(zip(map.results, shape_of(type), strict=True)):
                 if not size:
                     continue
                 try:
-                    low, high = sorted(subscript.evaluate(point) for point in ([0] * len(last), last))
+                    low, high = sorted(subscript.evaluate(corner) for corner in corners)
                 except ZeroDivisionError:
-                    raise self.error(f"indexing map #{number} divides by zero") from None
+                    return f"indexing map #{number} divides by zero"
                 if low < 0:
-                    raise self.error(f"subscript {axis} of operand #{number} reaches {low}, which is less than 0")
+                    return f"subscript {axis} of operand #{number} reaches {low}, which is less than 0"
                 if high >= size or (subscript.kind == "dim" and high + 1 != size):
-                    raise self.error(f"inferred dimension {axis} of operand #{number} to be {high + 1}, not {size}")
+                    return f"inferred dimension {axis} of operand #{number} to be {high + 1}, but found {size}"
+        return None
 
 
 def parse_operands(p: Parser, keyword: str) -> list[Value]:
