@@ -120,7 +120,7 @@ class Invocation:
 
             run_passes(module, steps, verify_each=self.flags["verify-each"], observer=self.observe)
         output = self.printed(module)
-        output += b"\n"
+        output += b"" if self.flags["mlir-print-local-scope"] else b"\n"
         return output
 
     def check_round_trip(self, module: Op) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 from mlirc.ir.attribute import Attribute, Show, Type
 from mlirc.ir.spelling import keyword_or_quoted, quoted
@@ -129,6 +129,19 @@ class DictionaryAttr(Attribute):
             keyword_or_quoted(key) + ("" if value is unit else f" = {show(value)}") for key, value in self.entries
         )
         return f"{{{', '.join(entries)}}}"
+
+
+class DistinctAttr(Attribute):
+    """Equal only to itself. Each file numbers them in the order of their first use."""
+
+    is_distinct: ClassVar[bool] = True
+    referenced: Attribute
+
+    def alias(self) -> str | None:
+        return None if self.referenced is unit else "distinct"
+
+    def spell(self, show: Show, number: int = 0) -> str:
+        return f"distinct[{number}]<{'' if self.referenced is unit else show(self.referenced)}>"
 
 
 class OpaqueAttr(Attribute):

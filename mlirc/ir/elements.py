@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from mlirc.ir.attribute import Attribute, Show, Type
 from mlirc.ir.attributes import FloatAttr, IntegerAttr, scalar_attribute, spell_scalar, wrap
-from mlirc.ir.spelling import keyword_or_quoted
+from mlirc.ir.spelling import keyword_or_quoted, quoted
 from mlirc.ir.types import ComplexType, FloatType, RankedType, byte_size, i1
 
 MOST_LISTED = 100  # more elements print in hexadecimal, as upstream's do
@@ -15,6 +16,12 @@ MOST_LISTED = 100  # more elements print in hexadecimal, as upstream's do
 
 def scalar_type_of(element: Type) -> Type:
     return element.part if isinstance(element, ComplexType) else element
+
+
+def _nested(texts: list[str], shape: tuple[int, ...]) -> str:
+    for size in reversed(shape) if len(texts) > 1 else ():
+        texts = [f"[{', '.join(texts[at : at + size])}]" for at in range(0, len(texts), size)]
+    return "".join(texts)
 
 
 class DenseAttr(Attribute):
@@ -72,19 +79,16 @@ class DenseAttr(Attribute):
         return splat and splat.number
 
     def spell(self, show: Show) -> str:
-        return f"dense<{self._spell_elements()}> : {show(self.type)}"
+        return f"dense<{self.spell_elements()}> : {show(self.type)}"
 
-    def _spell_elements(self) -> str:
+    def spell_elements(self, most_listed: float = MOST_LISTED) -> str:
         element = self.type.element
-        if not self.is_splat and self.type.size > MOST_LISTED:
+        if not self.is_splat and self.type.size > most_listed:
             return f'"0x{self._packed().hex().upper()}"'
         texts = [spell_scalar(bits, scalar_type_of(element)) for bits in self.stored_bits()]
         if isinstance(element, ComplexType):
             texts = [f"({real},{imaginary})" for real, imaginary in zip(texts[::2], texts[1::2], strict=True)]
-        if len(texts) > 1:
-            for size in reversed(self.type.shape):
-                texts = [f"[{', '.join(texts[at : at + size])}]" for at in range(0, len(texts), size)]
-        return "".join(texts)
+        return _nested(texts, self.type.shape)
 
     def _packed(self) -> bytes:
         """Hexadecimal text has a bit for an i1, and no padding after a wide odd integer."""
@@ -96,6 +100,42 @@ class DenseAttr(Attribute):
         return (
             self.data if used == size else b"".join(self.data[at : at + used] for at in range(0, len(self.data), size))
         )
+
+
+class StringsAttr(Attribute):
+    """Dense elements of a type that is not a number."""
+
+    type: RankedType
+    strings: tuple[str, ...]  # one for a splat
+
+    def canonical(self) -> Attribute:
+        return StringsAttr(self.type, self.strings[:1]) if len(self.strings) > 1 == len({*self.strings}) else self
+
+    def spell_elements(self) -> str:
+        return _nested(list(map(quoted, self.strings)), self.type.shape)
+
+    def spell(self, show: Show) -> str:
+        return f"dense<{self.spell_elements()}> : {show(self.type)}"
+
+
+class SparseAttr(Attribute):
+    """Zero, but for `values` at `indices`."""
+
+    type: RankedType
+    indices: DenseAttr
+    values: DenseAttr | StringsAttr
+
+    def canonical(self) -> Attribute:
+        (count, *rank), shape = self.indices.type.shape, self.type.shape
+        if (rank or [1]) != [len(shape)] or self.values.type.shape != (count,):
+            raise ValueError("expected an index of the type's rank for each value")
+        if not all(0 <= at < size for at, size in zip(self.indices.values(), shape * count, strict=True)):
+            raise ValueError("a sparse index is not contained within the value shape")
+        return self
+
+    def spell(self, show: Show) -> str:
+        entries = f"{self.indices.spell_elements(math.inf)}, {self.values.spell_elements()}"
+        return f"sparse<{entries if self.values.type.size else ''}> : {show(self.type)}"
 
 
 class ResourceAttr(Attribute):
@@ -119,6 +159,7 @@ class Blob:
     def __init__(self, name: str, data: Any = None) -> None:
         self.name = name
         self.data = data
+        self.alignment = 64
 
 
 def constant_attribute(value: Any, type: Type) -> Attribute:

@@ -2,72 +2,110 @@
 
 import math
 import struct
-from typing import NamedTuple
 
 
-class FloatFormat(NamedTuple):
-    exponent_bits: int
-    fraction_bits: int
-    struct_code: str = ""
+class FloatFormat:
+    """`specials` says what is not a number: "ieee"; "nan", only the largest magnitude; "negative zero", that
+    pattern alone; or "none". A format with no fraction has no sign and no zero."""
 
-    @property
-    def width(self) -> int:
-        return 1 + self.exponent_bits + self.fraction_bits
+    def __init__(
+        self, exponent_bits: int, fraction_bits: int, specials: str = "ieee", bias: int = 0, code: str = ""
+    ) -> None:
+        self.fraction_bits = fraction_bits
+        self.specials = specials
+        self.bias = bias or (1 << exponent_bits - 1) - 1
+        self.sign_bit = 1 << exponent_bits + fraction_bits
+        self.width = exponent_bits + fraction_bits + bool(fraction_bits)
+        self.first_special = self.sign_bit - {"ieee": 1 << fraction_bits, "nan": 1}.get(specials, 0)
+        self._native = code and (struct.Struct("<" + code), struct.Struct("<" + {"e": "H", "f": "I", "d": "Q"}[code]))
 
-    @property
-    def bias(self) -> int:
-        return (1 << self.exponent_bits - 1) - 1
-
-    @property
-    def infinity(self) -> int:
-        return (1 << self.exponent_bits) - 1 << self.fraction_bits
+    def is_finite(self, bits: int) -> bool:
+        if self.specials == "negative zero":
+            return bits != self.sign_bit
+        return bits & self.sign_bit - 1 < self.first_special
 
     def to_bits(self, value: float) -> int:
         """The nearest value, ties to even. An integer is rounded once, not through a double."""
-        if self.struct_code and isinstance(value, float) and abs(value) <= 65504.0:
-            return int.from_bytes(struct.pack("<" + self.struct_code, value), "little")
         is_float = isinstance(value, float)
-        sign = (math.copysign(1.0, value) < 0 if is_float else value < 0) << self.width - 1
-        if is_float and not math.isfinite(value):
-            return sign | self.infinity | math.isnan(value) << self.fraction_bits - 1
+        if self._native and is_float and (abs(value) <= 65504.0 or self.width == 64):
+            return self._native[1].unpack(self._native[0].pack(value))[0]
+        is_negative = math.copysign(1.0, value) < 0 if is_float else value < 0
+        magnitude = self._rounded(abs(value)) if not is_float or math.isfinite(value) else self.sign_bit
+        if magnitude >= self.first_special:
+            if self.specials == "negative zero":
+                return self.sign_bit
+            magnitude = min(self.first_special, self.sign_bit - 1)
+            if self.specials == "ieee" and value != value:
+                magnitude |= 1 << self.fraction_bits - 1
+        has_sign = self.fraction_bits and (magnitude or self.specials != "negative zero")
+        return magnitude | self.sign_bit * bool(is_negative and has_sign)
+
+    def _rounded(self, value: float) -> int:
         if not value:
-            return sign
-        numerator, denominator = abs(value).as_integer_ratio()
-        exponent = max(numerator.bit_length() - denominator.bit_length(), 1 - self.bias)
+            return 0
+        numerator, denominator = value.as_integer_ratio()
+        exponent = max(numerator.bit_length() - denominator.bit_length(), bool(self.fraction_bits) - self.bias)
         shift = self.fraction_bits - exponent
         denominator <<= max(-shift, 0)
         significand, rest = divmod(numerator << max(shift, 0), denominator)
         significand += 2 * rest + (significand & 1) > denominator
-        return sign | min((exponent + self.bias - 1 << self.fraction_bits) + significand, self.infinity)
+        return max((exponent + self.bias - 1 << self.fraction_bits) + significand, 0)
 
     def _significand_and_exponent(self, bits: int) -> tuple[int, int]:
-        field = (bits & self.infinity) >> self.fraction_bits
-        fraction = bits & (1 << self.fraction_bits) - 1
-        return fraction | bool(field) << self.fraction_bits, max(field, 1) - self.bias - self.fraction_bits
+        field, fraction = divmod(bits & self.sign_bit - 1, 1 << self.fraction_bits)
+        if field or not self.fraction_bits:
+            return fraction | 1 << self.fraction_bits, field - self.bias - self.fraction_bits
+        return fraction, 1 - self.bias - self.fraction_bits
 
     def from_bits(self, bits: int) -> float:
-        if self.struct_code:
-            return float(struct.unpack("<" + self.struct_code, bits.to_bytes(self.width // 8, "little"))[0])
-        sign = -1.0 if bits >> self.width - 1 else 1.0
+        if self._native:
+            return self._native[0].unpack(self._native[1].pack(bits))[0]
+        sign = -1.0 if bits & self.sign_bit else 1.0
+        if not self.is_finite(bits):
+            is_infinite = self.specials == "ieee" and bits & self.sign_bit - 1 == self.first_special
+            return math.copysign(math.inf if is_infinite else math.nan, sign)
         significand, exponent = self._significand_and_exponent(bits)
-        if bits & self.infinity == self.infinity:
-            return math.copysign(math.inf if significand == 1 << self.fraction_bits else math.nan, sign)
-        return sign * (math.ldexp(significand, exponent) if significand.bit_length() + exponent < 1024 else math.inf)
+        return sign * (math.ldexp(significand, exponent) if significand.bit_length() + exponent <= 1024 else math.inf)
 
     def spell(self, bits: int) -> str:
-        """As upstream: six digits if they read back, else all that the format needs, else hexadecimal."""
-        if bits & self.infinity != self.infinity:
-            sign = "-" * (bits >> self.width - 1)
-            significand, exponent = self._significand_and_exponent(bits)
-            digits, power = _decimal_digits(significand, exponent, 6)
-            text = f"{sign}{digits[0]}.{digits[1:]:0<6}e{power + len(digits) - 1:+03}"
-            if self.to_bits(float(text)) == bits:
-                return text
-            precision = 2 + (self.fraction_bits + 1) * 59 // 196
-            text = _positional_or_scientific(*_decimal_digits(significand, exponent, precision), precision)
-            if "." in text:
-                return sign + text
-        return f"0x{bits:X}"
+        return self._decimal(bits) or f"0x{bits:X}"
+
+    def _decimal(self, bits: int) -> str | None:
+        """As upstream: six digits if they read back, else all that the format needs."""
+        if not self.is_finite(bits):
+            return None
+        sign = "-" if bits & self.sign_bit else ""
+        significand, exponent = self._significand_and_exponent(bits)
+        digits, power = _decimal_digits(significand, exponent, 6)
+        text = f"{sign}{digits[0]}.{digits[1:]:0<6}e{power + len(digits) - 1:+03}"
+        precision = 2 + (self.fraction_bits + 1) * 59 // 196
+        full = _decimal_digits(significand, exponent, precision)
+        if full == (digits, power) if self.width > 64 else self.to_bits(float(text)) == bits:
+            return text
+        text = _positional_or_scientific(*full, precision)
+        return sign + text if "." in text else None
+
+
+class _X87Format(FloatFormat):
+    """Like the others, but the leading bit of the significand is stored."""
+
+    def __init__(self) -> None:
+        super().__init__(15, 63)
+        self.width = 80
+
+    @staticmethod
+    def _implicit(bits: int) -> int:
+        return bits >> 64 << 63 | bits & (1 << 63) - 1
+
+    def to_bits(self, value: float) -> int:
+        upper, fraction = divmod(super().to_bits(value), 1 << 63)
+        return upper << 64 | bool(upper & 0x7FFF) << 63 | fraction
+
+    def from_bits(self, bits: int) -> float:
+        return super().from_bits(self._implicit(bits))
+
+    def _decimal(self, bits: int) -> str | None:
+        return super()._decimal(self._implicit(bits))
 
 
 def _decimal_digits(significand: int, exponent: int, precision: int) -> tuple[str, int]:
@@ -97,13 +135,22 @@ def _positional_or_scientific(digits: str, power: int, precision: int) -> str:
 
 
 FORMATS = {
-    "f16": FloatFormat(5, 10, "e"),
+    "f16": FloatFormat(5, 10, code="e"),
     "bf16": FloatFormat(8, 7),
     "tf32": FloatFormat(8, 10),
-    "f32": FloatFormat(8, 23, "f"),
-    "f64": FloatFormat(11, 52, "d"),
+    "f32": FloatFormat(8, 23, code="f"),
+    "f64": FloatFormat(11, 52, code="d"),
+    "f80": _X87Format(),
     "f128": FloatFormat(15, 112),
     "f8E5M2": FloatFormat(5, 2),
     "f8E4M3": FloatFormat(4, 3),
     "f8E3M4": FloatFormat(3, 4),
+    "f8E4M3FN": FloatFormat(4, 3, "nan"),
+    "f8E8M0FNU": FloatFormat(8, 0, "nan"),
+    "f8E5M2FNUZ": FloatFormat(5, 2, "negative zero", bias=16),
+    "f8E4M3FNUZ": FloatFormat(4, 3, "negative zero", bias=8),
+    "f8E4M3B11FNUZ": FloatFormat(4, 3, "negative zero", bias=11),
+    "f6E2M3FN": FloatFormat(2, 3, "none"),
+    "f6E3M2FN": FloatFormat(3, 2, "none"),
+    "f4E2M1FN": FloatFormat(2, 1, "none"),
 }

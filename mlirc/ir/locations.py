@@ -88,3 +88,12 @@ class FusedLocation(Location):
     def spell_body(self, show: Show) -> str:
         metadata = f"<{show(self.metadata)}>" if self.metadata else ""
         return f"fused{metadata}[{', '.join(_nested(part, show) for part in self.parts)}]"
+
+
+def fuse(locations: list[Location], metadata: Attribute | None = None) -> Location:
+    """One location for all of them, with no repeats and no needless nesting."""
+    parts: list[Location] = []
+    for each in locations:
+        parts += each.parts if isinstance(each, FusedLocation) and each.metadata is metadata else [each]
+    known = tuple(dict.fromkeys(part for part in parts if part is not Location())) or (Location(),)
+    return known[0] if len(known) == 1 and metadata is None else FusedLocation(known, metadata)

@@ -24,13 +24,17 @@ class Dialect:
     """Declares a dialect.
 
     `rules` names its canonical `Rules` as `module:name`. `constant` builds the op for a folded value or a
-    Python number; the default is `arith.constant`.
+    Python number; the default is `arith.constant`. `rare` names a module of seldom-used ops and attributes, which
+    is imported only when a name is not found without it.
     """
 
-    def __init__(self, name: str, *, rules: str | None = None, constant: ConstantBuilder | None = None) -> None:
+    def __init__(
+        self, name: str, *, rules: str | None = None, constant: ConstantBuilder | None = None, rare: str | None = None
+    ) -> None:
         self.name = name
         self.rules = rules
         self.constant = constant
+        self.rare = rare
         dialects[name] = self
 
 
@@ -40,16 +44,26 @@ def find_dialect(name: str) -> Dialect | None:
     return dialects.get(name)
 
 
+def _find(name: str, dialect_name: str, declared: dict[str, Any]) -> Any:
+    dialect = None if name in declared else find_dialect(dialect_name)
+    if dialect and dialect.rare and name not in declared:
+        catalog.module(dialect.rare)
+    return declared.get(name)
+
+
 def find_op(name: str) -> OpInfo | None:
-    if name not in ops:
-        find_dialect(name.partition(".")[0])
-    return ops.get(name)
+    return _find(name, name.partition(".")[0], ops)
 
 
 def find_attribute(name: str) -> type[Attribute] | None:
-    if name not in attributes:
-        find_dialect(name[1:].partition(".")[0])
-    return attributes.get(name)
+    return _find(name, name[1:].partition(".")[0], attributes)
+
+
+def load_everything() -> None:
+    for name in catalog.DIALECTS:
+        dialect = find_dialect(name)
+        if dialect and dialect.rare:
+            catalog.module(dialect.rare)
 
 
 def constant_builder(dialect_name: str) -> ConstantBuilder:

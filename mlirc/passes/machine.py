@@ -7,5 +7,4 @@ class Machine(NamedTuple):
     vector_bytes: int = 16
     vector_registers: int = 16
     has_fma: bool = False
-    l1_bytes: int = 32 << 10
     l2_bytes: int = 512 << 10

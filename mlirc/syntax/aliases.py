@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mlirc.ir.attribute import Attribute
+from mlirc.ir.attributes import DistinctAttr
 from mlirc.ir.elements import Blob, ResourceAttr
 from mlirc.syntax.elements import spell_file_metadata
 
 if TYPE_CHECKING:
     from mlirc.syntax.spellings import Spelling
+
+_NO_ALIAS = 0.5  # as a depth: no alias is inside, but the text still depends on the file
 
 
 class Aliases:
@@ -21,8 +24,9 @@ class Aliases:
         self.definitions: dict[Attribute, str] = {}
         self.blobs: dict[Blob, None] = {}
         self.texts: dict[Attribute, str] = {}
-        self.depths: dict[Attribute, int] = {}  # of the aliases inside; 0 if its text is the same in every file
-        self._deepest_child = 0
+        self.distinct: dict[Attribute, int] = {}
+        self.depths: dict[Attribute, float] = {}  # of the aliases inside; 0 if its text is the same in every file
+        self._deepest_child: float = 0
 
     def show(self, attribute: Attribute) -> str:
         if attribute not in self.texts:
@@ -35,11 +39,16 @@ class Aliases:
         if stem and self.enabled and attribute not in self.names:
             self.names[attribute] = _next_name(attribute.sigil + stem, self.counts)
         outer, self._deepest_child = self._deepest_child, 0
-        text = (self.spelling and self.spelling.spell(attribute, self.show)) or attribute.spell(self.show)
+        if isinstance(attribute, DistinctAttr):
+            text = attribute.spell(self.show, self.distinct.setdefault(attribute, len(self.distinct)))
+        else:
+            text = (self.spelling and self.spelling.spell(attribute, self.show)) or attribute.spell(self.show)
         if isinstance(attribute, ResourceAttr):
             self.blobs[attribute.blob] = None
-        is_special = stem or isinstance(attribute, ResourceAttr)
-        self.depths[attribute] = self._deepest_child + 1 if self._deepest_child or is_special else 0
+        if self._deepest_child >= 1 or stem:
+            self.depths[attribute] = int(self._deepest_child) + 1
+        else:
+            self.depths[attribute] = _NO_ALIAS if self._deepest_child or attribute.is_distinct else 0
         self._deepest_child = outer
         if attribute in self.names:
             self.definitions[attribute], text = text, self.names[attribute]

@@ -9,7 +9,7 @@ from mlirc.ir.attribute import Attribute, Type
 from mlirc.ir.types import FloatType, IntegerType, StridedLayout
 from mlirc.syntax.affine import parse_map_or_set
 from mlirc.syntax.builtin_types import parse_named
-from mlirc.syntax.elements import parse_dense, parse_resource
+from mlirc.syntax.elements import parse_dense, parse_resource, parse_sparse
 
 if TYPE_CHECKING:
     from mlirc.syntax.attribute_parser import AttributeParser
@@ -55,6 +55,20 @@ def _strided(p: AttributeParser, _: Type | None) -> Attribute:
     return StridedLayout(tuple(strides), offset)
 
 
+def _distinct(p: AttributeParser, _: Type | None) -> Attribute:
+    start = p.position
+    p.expect("[")
+    name = f"distinct[{p.integer()}]"
+    p.expect("]")
+    p.expect("<")
+    referenced = attributes.unit if p.peek(">") else p.attribute()
+    p.expect(">")
+    known = p.aliases.setdefault(name, attributes.DistinctAttr(referenced))
+    if known.referenced is not referenced:
+        raise p.error(f"referenced attribute does not match previous definition: {known.referenced}", start)
+    return known
+
+
 def _in_parentheses(p: AttributeParser) -> locations.Location:
     p.expect("(")
     location = parse_location(p)
@@ -85,7 +99,7 @@ def parse_location(p: AttributeParser) -> locations.Location:
         return locations.CallSiteLocation(callee, caller)
     if kind == "fused":
         metadata = p.list_of(p.attribute, "<", ">")[0] if p.peek("<") else None
-        return locations.FusedLocation(tuple(p.list_of(lambda: parse_location(p), "[", "]")), metadata)
+        return locations.fuse(p.list_of(lambda: parse_location(p), "[", "]"), metadata)
     return locations.Location()
 
 
@@ -106,6 +120,8 @@ ATTRIBUTE_KEYWORDS: dict[str, Any] = {
     "array": _dense_array,
     "strided": _strided,
     "dense": parse_dense,
+    "sparse": parse_sparse,
+    "distinct": _distinct,
     "dense_resource": parse_resource,
     "affine_map": lambda p, _: parse_map_or_set(p, is_set=False),
     "affine_set": lambda p, _: parse_map_or_set(p, is_set=True),

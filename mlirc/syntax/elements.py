@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from mlirc.ir.attribute import Attribute, Type
-from mlirc.ir.elements import Blob, DenseAttr, ResourceAttr, scalar_type_of
+from mlirc.ir.elements import Blob, DenseAttr, ResourceAttr, SparseAttr, StringsAttr, scalar_type_of
 from mlirc.ir.spelling import keyword_or_quoted
-from mlirc.ir.types import ComplexType, FloatType, IndexType, IntegerType, RankedType, byte_size, i1
+from mlirc.ir.types import ComplexType, FloatType, IndexType, IntegerType, RankedType, TensorType, byte_size, i1, i64
 
 if TYPE_CHECKING:
     from mlirc.syntax.attribute_parser import AttributeParser
-
-BLOB_ALIGNMENT = 64
 
 
 def _static_type(p: AttributeParser, type: Type | None) -> RankedType:
@@ -26,28 +24,61 @@ def _static_type(p: AttributeParser, type: Type | None) -> RankedType:
     return type
 
 
-def parse_dense(p: AttributeParser, given: Type | None) -> Attribute:
-    """The type comes last but says how to read the elements, so it is read first."""
+def _type_after_elements(p: AttributeParser, given: Type | None) -> tuple[RankedType, int]:
+    """The type comes last but says how to read the elements, so it is read first. Also gives where it ends."""
     start = p.position
     if not p.peek("<"):
-        raise p.error("expected '<' after 'dense'")
+        raise p.error("expected '<'")
     p.group()
-    type = _static_type(p, given)
-    if not isinstance(scalar_type_of(type.element), IntegerType | IndexType | FloatType):
-        raise p.error(f"dense elements of type '{type.element}' are not supported", start)
-    end, p.position = p.position, start + 1
-    if p.peek('"'):
-        parsed = DenseAttr(type, _unpacked(_hex_bytes(p), type))
-    else:
-        scalars: list[int] = []
-        if p.peek("["):
-            _nested_elements(p, type, 0, scalars)
-        elif not p.peek(">") or type.size:
-            _element(p, type.element, scalars)
-        parsed = DenseAttr.of_bits(type, scalars)
+    type, end = _static_type(p, given), p.position
+    p.position = start + 1
+    return type, end
+
+
+def parse_dense(p: AttributeParser, given: Type | None) -> Attribute:
+    type, end = _type_after_elements(p, given)
+    parsed = _literal(p, type)
     p.expect(">")
     p.position = end
     return parsed
+
+
+def parse_sparse(p: AttributeParser, given: Type | None) -> Attribute:
+    type, end = _type_after_elements(p, given)
+    is_empty = p.peek(">")
+    indices = _literal(p, TensorType(_shape_ahead(p) or (int(not is_empty), type.rank), i64))
+    if not is_empty:
+        p.expect(",")
+    values = _literal(p, TensorType(_shape_ahead(p) or indices.type.shape[:1], type.element))
+    p.expect(">")
+    p.position = end
+    return SparseAttr(type, indices, values)
+
+
+def _shape_ahead(p: AttributeParser) -> tuple[int, ...]:
+    def shape() -> tuple[int, ...]:
+        if p.peek("["):
+            rows = p.list_of(shape, "[", "]")
+            return (len(rows), *(rows[0] if rows else ()))
+        p.group() if p.peek("(") else p.attribute()
+        return ()
+
+    start, found = p.position, shape() if p.peek("[") else ()
+    p.position = start
+    return found
+
+
+def _literal(p: AttributeParser, type: RankedType) -> Any:
+    is_numeric = isinstance(scalar_type_of(type.element), IntegerType | IndexType | FloatType)
+    if is_numeric and p.peek('"'):
+        return DenseAttr(type, _unpacked(_hex_bytes(p), type))
+    scalars: list[Any] = []
+    element = (lambda: _element(p, type.element, scalars)) if is_numeric else lambda: scalars.append(p.string())
+    if p.peek("["):
+        _nested_elements(p, type, 0, element)
+    elif not p.peek(">") or type.size:
+        element()
+    return DenseAttr.of_bits(type, scalars) if is_numeric else StringsAttr(type, tuple(scalars))
 
 
 def _element(p: AttributeParser, element: Type, scalars: list[int]) -> None:
@@ -60,12 +91,10 @@ def _element(p: AttributeParser, element: Type, scalars: list[int]) -> None:
     scalars += parts
 
 
-def _nested_elements(p: AttributeParser, type: RankedType, axis: int, scalars: list[int]) -> None:
+def _nested_elements(p: AttributeParser, type: RankedType, axis: int, element: Callable[[], None]) -> None:
     start = p.position
-    if axis + 1 < type.rank:
-        count = len(p.list_of(lambda: _nested_elements(p, type, axis + 1, scalars), "[", "]"))
-    else:
-        count = len(p.list_of(lambda: _element(p, type.element, scalars), "[", "]"))
+    item = element if axis + 1 >= type.rank else lambda: _nested_elements(p, type, axis + 1, element)
+    count = len(p.list_of(item, "[", "]"))
     if axis >= type.rank or count != type.shape[axis]:
         raise p.error(f"the shape of the elements does not match '{type}'", start)
 
@@ -116,7 +145,10 @@ def parse_file_metadata(p: AttributeParser) -> None:
     def resource() -> None:
         blob = _blob(p)
         p.expect(":")
-        blob.data = _hex_bytes(p)[4:]  # after the alignment
+        start, data = p.position, _hex_bytes(p)
+        blob.alignment, blob.data = int.from_bytes(data[:4], "little"), data[4:]
+        if len(data) < 4 or blob.alignment.bit_count() > 1:
+            raise p.error("expected a power of two, the alignment, in the first four bytes", start)
 
     def owner() -> object:
         return p.list_of(resource, "{", "}") if key() == "builtin" else p.group()
@@ -128,9 +160,8 @@ def parse_file_metadata(p: AttributeParser) -> None:
 
 
 def spell_file_metadata(blobs: Iterable[Blob]) -> str:
-    alignment = BLOB_ALIGNMENT.to_bytes(4, "little").hex()
     entries = ",\n".join(
-        f'      {keyword_or_quoted(blob.name)}: "0x{alignment}{memoryview(blob.data).hex().upper()}"'
+        f'      {keyword_or_quoted(blob.name)}: "0x{(blob.alignment.to_bytes(4, "little") + bytes(blob.data)).hex().upper()}"'
         for blob in blobs
         if blob.data is not None
     )

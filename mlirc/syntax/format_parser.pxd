@@ -26,6 +26,7 @@ cdef class FormatParser(ScopeParser):
     cdef Reference* references
     cdef Reference* arguments
     cdef void** pointers
+    cdef dict recalled  # by directive and text: what a remembered directive gave
     cdef size_t reference_count, reference_capacity
     cdef size_t argument_count, argument_capacity
     cdef size_t pointer_count, pointer_capacity
@@ -44,6 +45,9 @@ cdef class FormatParser(ScopeParser):
     cdef int read_types(self, Slot* slot, Step step, int brackets) except -1
     cdef int read_regions(self, Gathered* gathered, Step step) except -1
     cdef bint run_directive(self, Gathered* gathered, Step step) except -1
+    cdef bint call_directive(self, Gathered* gathered, Step step) except -1
+    cdef bytes read_without_names(self)
+    cdef tuple learn(self, Gathered* gathered, Step step, size_t first, size_t last)
     cdef int store(self, Slot* slot, Step parameter, object value) except -1
     cdef object stored(self, Gathered* gathered, Step parameter)
     cdef int set_types(self, Slot* slot, object types) except -1

@@ -9,7 +9,7 @@ from mlirc.ir.handles cimport block_in, region_in, store_attributes
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport ATTRIBUTE, MANY, ONE, OPERAND, REGION, RESULT, SUCCESSOR
 from mlirc.ir.storage cimport BlockData, attach_region, attributes_of, keep, link_use, results_of, successors_of
-from mlirc.syntax.scanner cimport reserve
+from mlirc.syntax.scanner cimport SPACE, reserve
 from mlirc.syntax.scopes cimport Name
 from mlirc.syntax.steps cimport (
     ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
@@ -35,7 +35,14 @@ cdef inline Slot* slot_for(Gathered* gathered, Step step) noexcept:
     return &gathered.all_results if step.code == ALL_RESULT_TYPES else gathered.slots + step.field.index
 
 
+cdef inline bint is_same_name(Reference* first, Reference* second) noexcept:
+    return first.entry == second.entry and first.number == second.number
+
+
 cdef class FormatParser(ScopeParser):
+    def __cinit__(self, *arguments, **options):
+        self.recalled = {}
+
     def __dealloc__(self):
         free(self.references)
         free(self.arguments)
@@ -239,6 +246,85 @@ cdef class FormatParser(ScopeParser):
         return 0
 
     cdef bint run_directive(self, Gathered* gathered, Step step) except -1:
+        cdef const char* start = self.cursor
+        cdef size_t first = self.reference_count, place
+        cdef bytes text = self.read_without_names() if step.flag else None
+        cdef size_t last = self.reference_count
+        cdef const char* stop = self.cursor
+        cdef Step parameter
+        cdef Slot* slot
+        cdef Reference* copy
+        cdef Py_ssize_t i
+        cdef tuple outcome = self.recalled.get((step, text)) if text else None
+        if outcome is None:
+            self.cursor = start
+            if not self.call_directive(gathered, step):
+                return False
+            if text and self.cursor == stop:
+                self.recalled[step, text] = self.learn(gathered, step, first, last)
+            return True
+        for i in range(len(outcome)):
+            parameter = <Step>step.steps[i]
+            slot = slot_for(gathered, parameter)
+            if parameter.code == ATTRIBUTE_VALUE:
+                slot.attribute = NULL if outcome[i] is None else <PyObject*>outcome[i]
+                continue
+            slot.start, slot.count = self.reference_count, len(<tuple>outcome[i])
+            for place in <tuple>outcome[i]:
+                copy = self.push_reference()
+                copy[0] = self.references[first + place]
+        return True
+
+    cdef bytes read_without_names(self):
+        """The next word with its brackets, with each `%name` pushed and replaced by the place of its first use."""
+        cdef char text[256]
+        cdef size_t length = 0, first = self.reference_count, place
+        cdef int depth = 0
+        cdef const char* position = self.cursor
+        cdef Reference* name
+        while depth or not (self.classes[<unsigned char>position[0]] & SPACE or position[0] in b",:)]>}{="):
+            if position == self.end or length > sizeof(text) - 2 or position[0] in b'"/':
+                return None
+            depth += (position[0] in b"([<") - (position[0] in b")]>")
+            text[length] = position[0]
+            length += 1
+            position += 1
+            if position[-1] == c"%":
+                self.cursor = position - 1
+                name = self.push_reference()
+                position = self.read_reference(name, True)
+                place = first
+                while not is_same_name(self.references + place, name):
+                    place += 1
+                text[length] = place - first
+                length += 1
+        self.advance(position)
+        return text[:length]
+
+    cdef tuple learn(self, Gathered* gathered, Step step, size_t first, size_t last):
+        """For each parameter, its attribute, or which of the names from `first` to `last` its operands are."""
+        cdef list outcome = []
+        cdef Step parameter
+        cdef Slot* slot
+        cdef size_t place
+        cdef Py_ssize_t i
+        for parameter in step.steps:
+            slot = slot_for(gathered, parameter)
+            places = []
+            for i in range(slot.count):
+                place = first
+                while place < last and not is_same_name(self.references + place, self.references + slot.start + i):
+                    place += 1
+                if place == last:
+                    return None
+                places.append(place - first)
+            if parameter.code == OPERANDS:
+                outcome.append(tuple(places))
+            else:
+                outcome.append(None if slot.attribute == NULL else <object>slot.attribute)
+        return tuple(outcome)
+
+    cdef bint call_directive(self, Gathered* gathered, Step step) except -1:
         cdef Step parameter
         cdef list wanted = [parameter for parameter in step.steps if not parameter.flag]
         found = step.detail.parse(self, *[self.stored(gathered, parameter) for parameter in step.steps if parameter.flag])

@@ -5,6 +5,7 @@ from mlirc.syntax.writer cimport Writer
 
 cdef class FormatPrinter(Writer):
     cdef dict spelled  # by kind, the text of each attribute in an op's own syntax
+    cdef dict templates  # of remembered directives: text, then alternately an operand's place and text
 
     cdef int put_region(self, RegionData* region, bint arguments, bint terminator, bint empty_block) except -1
     cdef int run(self, OpData* op, Format format, list steps, size_t* next_argument) except -1
@@ -13,3 +14,5 @@ cdef class FormatPrinter(Writer):
     cdef int put_unlisted(self, OpData* op, Format format, bint keyword) except -1
     cdef int put_regions(self, OpData* op, Step step) except -1
     cdef int put_bindings(self, OpData* op, Step step, size_t* next_argument) except -1
+    cdef int call_directive(self, OpData* op, Step step) except -1
+    cdef int put_remembered(self, OpData* op, Step step) except -1

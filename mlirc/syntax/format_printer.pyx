@@ -52,7 +52,7 @@ cdef class FormatPrinter(Writer):
         raise NotImplementedError
 
     cdef int run(self, OpData* op, Format format, list steps, size_t* next_argument) except -1:
-        cdef Step step, parameter
+        cdef Step step
         cdef Range span
         cdef Py_ssize_t i, index
         for index in range(len(steps)):
@@ -92,11 +92,51 @@ cdef class FormatPrinter(Writer):
             elif step.code == NEW_LINE:
                 self.newline()
             elif step.code == CUSTOM:
-                handle = op_handle(self.arena, op)
-                step.detail.print(self, *[
-                    held_by(op, parameter.field) if parameter.code == TYPES else getattr(handle, parameter.field.name)
-                    for parameter in step.steps
-                ])
+                self.put_remembered(op, step) if step.flag else self.call_directive(op, step)
+        return 0
+
+    cdef int call_directive(self, OpData* op, Step step) except -1:
+        cdef Step parameter
+        handle = op_handle(self.arena, op)
+        step.detail.print(self, *[
+            held_by(op, parameter.field) if parameter.code == TYPES else getattr(handle, parameter.field.name)
+            for parameter in step.steps
+        ])
+        return 0
+
+    cdef int put_remembered(self, OpData* op, Step step) except -1:
+        cdef Step parameter
+        cdef Range span
+        cdef Py_ssize_t i
+        cdef size_t start = self.size
+        cdef list shape = [step]
+        for parameter in step.steps:
+            if parameter.code == OPERANDS:
+                field_range(op, parameter.field, &span)
+                shape += (span.start, span.count)
+            else:
+                shape.append(held_by(op, parameter.field))
+        key = tuple(shape)
+        cdef list template = self.templates.get(key)
+        if template is None:
+            blanks = {}
+            for parameter in step.steps:
+                if parameter.code == OPERANDS:
+                    field_range(op, parameter.field, &span)
+                    for i in range(span.start, span.start + span.count):
+                        if blanks.setdefault(<size_t>op.operands[i].value, i) != i:  # which use is which is unknown
+                            return self.call_directive(op, step)
+            self.blanks = blanks
+            self.call_directive(op, step)
+            self.blanks = None
+            template = self.templates[key] = self.buffer[start:self.size].split(b"\0")
+            template[1::2] = map(int, template[1::2])
+            self.size = start
+        for i in range(len(template)):
+            if i % 2:
+                self.put_value(op.operands[<Py_ssize_t>template[i]].value)
+            else:
+                put_bytes(self, <bytes>template[i])
         return 0
 
     cdef int put_types(self, OpData* op, Step step, bint as_results) except -1:

@@ -39,13 +39,17 @@ class Directive:
     `parse(p, *references)` gets the `ref` parameters and returns the others, a tuple if there are several:
     names for operands, Python values for attributes, types, regions and blocks, with lists for variadic
     fields and None for absent ones. At the start of an optional group it returns None to skip the group.
+
+    A `remembered` directive has only operands and attributes for parameters, and looks at nothing of an operand but
+    which one it is. It then runs once for each distinct text, names aside, and the core repeats what it did.
     """
 
     known: dict[str, Directive] = {}
 
-    def __init__(self, name: str, parse: Callable[..., Any], print: Callable[..., None]) -> None:
+    def __init__(self, name: str, parse: Callable[..., Any], print: Callable[..., None], remembered: bool = False) -> None:
         self.parse = parse
         self.print = print
+        self.remembered = remembered
         self.known[name] = self
 
 
@@ -136,6 +140,8 @@ class _Compiler:
             step = Step(Code.CUSTOM)
             step.detail = Directive.known[children[0]]
             step.steps = [self.value(child) for child in children[1:]]
+            plain = (each.code in (Code.OPERANDS, Code.ATTRIBUTE_VALUE) and not each.flag for each in step.steps)
+            step.flag = step.detail.remembered and all(plain)
         return step
 
     def anchor(self, tree: Any) -> Step:

@@ -18,7 +18,7 @@ from mlirc.syntax.steps cimport Format
 
 from mlirc.ir import registry
 from mlirc.ir.diagnostics import CompileError, suggestion
-from mlirc.ir.locations import Location
+from mlirc.ir.locations import FileLocation, Location
 from mlirc.ir.op import unregistered_info
 from mlirc.ir.types import FunctionType
 from mlirc.syntax.elements import parse_file_metadata
@@ -69,7 +69,7 @@ cdef class Parser(FormatParser):
             root = block.first
             self.arena.unlink_op(root)
         else:
-            self.arena.location = 1
+            self.arena.location = self.arena.add_location(FileLocation(self.source.name, 0, 0))
             root = make_op(self.builder, info, (), {"regions": [region_handle(self.arena, region)]})
         module = op_handle(self.arena, root)
         for finish in self.finishers.values():

@@ -2,15 +2,13 @@
 
 import marshal
 
-from mlirc import catalog
 from mlirc.ir import registry
 from mlirc.syntax.formats import PARSED_PATH, format_of
 from mlirc.syntax.grammars import parse_with
 
 
 def main() -> None:
-    for name in catalog.DIALECTS:
-        registry.find_dialect(name)
+    registry.load_everything()
     formats = {info.cls.syntax for info in registry.ops.values()}
     with open(PARSED_PATH, "wb") as file:
         marshal.dump(

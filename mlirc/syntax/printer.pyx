@@ -194,6 +194,7 @@ cdef Printer printed(Operation root, Namer namer, object aliases, bint debug_inf
     printer.aliases = aliases
     printer.texts = {}
     printer.spelled = {}
+    printer.templates = {}
     printer.spelling = aliases.spelling
     printer.plain_spelling = aliases.spelling is None
     printer.generic = namer.generic

@@ -19,7 +19,7 @@ cdef class ScopeParser(AttributeParser):
     cdef dict awaited
     cdef dict labels
 
-    cdef int read_reference(self, Reference* reference, bint allow_number) except -1
+    cdef const char* read_reference(self, Reference* reference, bint allow_number) except NULL
     cdef ValueData* resolve_reference(self, Reference* reference, Interned type) except NULL
     cdef int define(self, Reference* reference, ValueData* first, uint32_t count) except -1
     cdef void forget_since(self, size_t mark) noexcept

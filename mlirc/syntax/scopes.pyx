@@ -27,7 +27,7 @@ cdef class ScopeParser(AttributeParser):
     def __dealloc__(self):
         free(self.defined)
 
-    cdef int read_reference(self, Reference* reference, bint allow_number) except -1:
+    cdef const char* read_reference(self, Reference* reference, bint allow_number) except NULL:
         cdef const char* start = self.cursor
         cdef const char* stop = start
         if start[0] == c"%":
@@ -45,7 +45,7 @@ cdef class ScopeParser(AttributeParser):
                 reference.number = 10 * reference.number + stop[0] - c"0"
                 stop += 1
         self.advance(stop)
-        return 0
+        return stop
 
     cdef str spelled(self, Reference* reference):
         cdef Entry* entry = self.names.entries + reference.entry

@@ -9,7 +9,8 @@ class Step:
     space: bytes
     """Printed first."""
     flag: bool
-    """A dictionary has its keyword; a region's arguments are named outside it; a directive only reads this."""
+    """A dictionary has its keyword; a region's arguments are named outside it; a directive only reads this
+    parameter; a directive is remembered."""
     steps: list[Step]
     otherwise: list[Step]
     anchor: Step

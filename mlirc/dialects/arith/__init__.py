@@ -257,6 +257,33 @@ IndexCastUI = _cast("IndexCastUI", _Indexable, _Indexable, _has_one_index, "inde
 Bitcast = _cast("Bitcast", _Bits, _Bits, lambda source, out: source.width == out.width)
 
 
+class _Scaling(Op, traits=PURE | ELEMENTWISE):
+    source = Operand(FloatLike)
+    scale = Operand(FloatLike)
+    out = Result(FloatLike)
+    fastmath = Attr(FastMath, optional=True)
+
+    def verify_signature(self) -> None:
+        source, out = self.source.type, self.out.type
+        allows = _widens if isinstance(self, ScalingExtF) else _narrows
+        if len({bool_like(each) for each in (source, self.scale.type, out)}) > 1:
+            raise self.error("requires the same shape for all operands and results")
+        if not allows(element_of(source), element_of(out)):
+            raise self.error(f"operand type '{source}' and result type '{out}' are cast incompatible")
+
+
+_SCALING_TYPES = f"{FASTMATH_SYNTAX} attr-dict `:` type($source) `,` type($scale) `to` type($out)"
+
+
+class ScalingExtF(_Scaling, name="arith.scaling_extf"):
+    syntax = f"$source `,` $scale {_SCALING_TYPES}"
+
+
+class ScalingTruncF(_Scaling, name="arith.scaling_truncf"):
+    roundingmode = Attr(RoundingMode, optional=True)
+    syntax = f"$source `,` $scale ($roundingmode^)? {_SCALING_TYPES}"
+
+
 class CmpI(Elementwise, name="arith.cmpi"):
     predicate = Attr(Enumeration("eq ne slt sle sgt sge ult ule ugt uge"))
     lhs = Operand(IntegerLike)

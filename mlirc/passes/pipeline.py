@@ -1,0 +1,104 @@
+"""The road from any mix of dialects to the llvm dialect. A pass runs only if the module has ops for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from mlirc import catalog
+from mlirc.ir import Op, verify
+from mlirc.ir.constraints import AnyTensor
+from mlirc.passes.machine import Machine
+from mlirc.rewrite.passes import Pass, find_pass, run_passes
+
+_OWN_LOOPS = ("scf.for", "scf.while", "scf.parallel", "scf.forall", "affine.for", "affine.parallel", "cf.br")
+_NEVER_SCHEDULED = {"llvm", "krnl", "vector", "complex"}
+
+
+class Options(NamedTuple):
+    level: int = 3
+    machine: Machine = Machine()
+    threads: int | None = None
+    """With 1, no parallel code is made."""
+
+
+class Report(NamedTuple):
+    has_unscheduled_loops: bool
+    """Whether there is code that only LLVM's optimiser can make fast."""
+
+
+class _Road:
+    def __init__(self, module: Op, options: Options) -> None:
+        self.module = module
+        self.options = options
+        self.has_unscheduled_loops = True
+
+    def run(self, name: str, *dialects: str, **options: Any) -> None:
+        if not dialects or not self.module.dialects().isdisjoint(dialects):
+            run_passes(self.module, [find_pass(name, **options)], verify_each=False)
+
+    def tidy(self) -> None:
+        if self.options.level:
+            self.run("canonicalize")
+            self.run("cse")
+
+    def linalg(self) -> None:
+        self.run("linalg-check-shapes", "linalg")
+        self.run("tensor-check-shapes", "tensor", "memref")
+        self.run("convert-onnx-to-linalg", "onnx")
+
+    def fused(self) -> None:
+        if not _has_tensors(self.module) and "linalg" not in self.module.dialects():
+            return
+        self.run("convert-elementwise-to-linalg", "arith", "math", "complex")
+        self.run("linalg-decompose", "linalg")
+        self.run("tensor-decompose", "tensor")
+        self.tidy()
+        if self.options.level:
+            self.run("linalg-fuse-elementwise-ops", "linalg")
+            self.tidy()
+
+    def memref(self) -> None:
+        if _has_tensors(self.module) or "bufferization" in self.module.dialects():
+            bufferize = catalog.load("mlirc.passes.bufferize:bufferize_and_free")
+            step = Pass("one-shot-bufferize", bufferize, {"reuse_inputs": self.options.level > 0})
+            run_passes(self.module, [step], verify_each=False)
+            self.tidy()
+
+    def krnl(self) -> None:
+        options = self.options
+        names, dialects = self.module.op_names(), self.module.dialects()
+        self.has_unscheduled_loops = not (names.isdisjoint(_OWN_LOOPS) and dialects.isdisjoint(_NEVER_SCHEDULED))
+        self.run("arith-check-division")
+        if options.level:
+            self.run("math-polynomial-approximation", "linalg", only_in_linalg=True)
+        schedule = options.machine._asdict() | {"optimize": options.level > 0, "parallel": options.threads != 1}
+        self.run("convert-linalg-to-krnl", "linalg", **schedule)
+
+    def loops(self) -> None:
+        if "krnl" in self.module.dialects():
+            self.run("lower-krnl")
+            self.run("symbol-dce")
+            self.tidy()
+
+    def llvm(self) -> None:
+        self.run("lower-all-llvm", min_alignment=self.options.machine.vector_bytes, recoverable=True)
+
+
+def _has_tensors(module: Op) -> bool:
+    return any(map(AnyTensor.accepts, module.value_types()))
+
+
+_STAGES: dict[str, Callable[[_Road], None]] = {
+    stage.__name__: stage for stage in (_Road.linalg, _Road.fused, _Road.memref, _Road.krnl, _Road.loops, _Road.llvm)
+}
+STAGES = tuple(_STAGES)
+
+
+def lower(module: Op, options: Options, *, start_after: str | None = None, stop_after: str = "llvm") -> Report:
+    """Take `module` down the road, in place."""
+    road = _Road(module, options)
+    for name in STAGES[STAGES.index(start_after) + 1 if start_after else 0 : STAGES.index(stop_after) + 1]:
+        _STAGES[name](road)
+        verify(module)
+    return Report(road.has_unscheduled_loops)

@@ -1,0 +1,216 @@
+"""The schedule of a kernel that uses each element many times: matrix products of any form, and convolutions.
+
+The output's contiguous loop gives the *columns*, which are vectorised. The input that varies along it is cut into
+*panels* one register tile wide, and where it pays they are packed to be contiguous. The other input is broadcast from
+its *rows*. A block of panels stays in L2 while every row passes over it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from mlirc.dialects import arith, krnl, memref, scf
+from mlirc.dialects.arith.operators import Index, compare, known, minimum, quotient, remainder, tiles
+from mlirc.ir import Builder, Value
+from mlirc.ir.types import byte_size
+from mlirc.passes.loops.linalg_to_loops import emit_point
+from mlirc.passes.schedule.constants import constant_array, packed_global
+from mlirc.passes.schedule.kernel import Access, Kernel
+
+DEPTH_BYTES = 2048  # of a row in one block: long enough to hide loading and storing the tile
+MOST_ROWS = 8  # each takes an address register
+TILES_A_TASK = 32
+ROWS_WORTH_PACKING_FOR = 24
+
+Origin = dict[int, Index]
+
+
+def as_contraction(b: Builder, kernel: Kernel) -> Contraction | None:
+    if not kernel.reductions or len(kernel.outputs) != 1 or kernel.lanes == 1 or kernel.reads_its_output_elsewhere:
+        return None
+    varying = [dim for dim in kernel.parallels if kernel.extents[dim] != 1]
+    column = next((dim for dim in varying if kernel.outputs[0].strides[dim] == 1), None)
+    inputs = [each for each in kernel.accesses if not each.is_output]
+    paneled = [each for each in inputs if column in each.dims]
+    if column is None or len(inputs) != 2 or len(paneled) != 1 or 0 in kernel.extents:
+        return None
+    rows = sorted((dim for dim in varying if dim not in paneled[0].dims), key=kernel.estimate)
+    is_plain = kernel.op.indexing_maps[paneled[0].position].projection is not None
+    constant = constant_array(paneled[0].value) if is_plain and {*kernel.reductions} <= paneled[0].dims else None
+    if constant is None and not rows:
+        return None
+    return Contraction(b, kernel, column, rows, paneled[0], constant)
+
+
+def _even_block(extent: Index, most: int) -> int:
+    """The size of the fewest equal blocks of at most `most`."""
+    return tiles(extent, tiles(extent, most)) if isinstance(extent, int) else most
+
+
+class Contraction:
+    def __init__(self, b: Builder, kernel: Kernel, column: int, rows: list[int], paneled: Access, constant: Any) -> None:
+        self.b = b
+        self.kernel = kernel
+        self.column = column
+        self.rows = rows
+        self.paneled = paneled
+        self.depth, *self.inner_depths = sorted(kernel.reductions, key=lambda dim: kernel.extents[dim] == 1)
+        self.batch = [dim for dim in kernel.parallels if dim != column and dim not in rows]
+        self.lanes = kernel.lanes
+        self._choose_tile()
+        self._choose_blocks()
+        self.constant = None if constant is None else self._packed_constant(constant)
+        self.packs = constant is None and self._is_worth_packing()
+
+    def _choose_tile(self) -> None:
+        """As many accumulators as the registers hold beside one row of the panel and a broadcast."""
+        kernel = self.kernel
+        free = kernel.machine.vector_registers - (1 if kernel.machine.has_fma else 2)
+        rows = kernel.estimate(self.rows[-1]) if self.rows else 1
+        most_vectors = min(free // (min(rows, 6) + 1), 8)
+        vectors = _even_block(tiles(kernel.estimate(self.column), self.lanes), most_vectors)
+        self.width = vectors * self.lanes
+        self.height = min(rows, (free - vectors) // vectors, MOST_ROWS if vectors > 1 else 2 * MOST_ROWS)
+        if rows < 4 * self.height:
+            self.height = _even_block(rows, self.height)
+
+    def _choose_blocks(self) -> None:
+        kernel, size = self.kernel, byte_size(self.paneled.value.type.element)
+        window = prod(map(kernel.estimate, self.inner_depths))
+        self.depth_block = _even_block(kernel.extents[self.depth], max(DEPTH_BYTES // size // window, 1))
+        panel_bytes = self.depth_block * window * self.width * size
+        panels = tiles(kernel.estimate(self.column), self.width)
+        self.block_panels = _even_block(panels, max(kernel.machine.l2_bytes // 2 // panel_bytes, 1))
+        self.row_block: int | None = None
+        if kernel.wants_threads and prod(map(kernel.estimate, self.batch)) < 8:
+            # Panels are shared out first, as tasks on the same panels would each pack them.
+            self.block_panels = min(self.block_panels, max(panels // 4, 1))
+            if self.rows and (panels < 4 or not isinstance(kernel.extents[self.column], int)):
+                self.row_block = self.height * _even_block(tiles(kernel.extents[self.rows[-1]], self.height), TILES_A_TASK)
+
+    def _is_worth_packing(self) -> bool:
+        kernel, strides = self.kernel, self.paneled.strides
+        if strides[self.column] != 1:
+            return True
+        is_window = kernel.op.indexing_maps[self.paneled.position].projection is None
+        is_one_panel = strides[self.depth] is not None and strides[self.depth] <= self.width  # type: ignore[operator]
+        return not is_window and not is_one_panel and prod(map(kernel.estimate, self.rows)) >= ROWS_WORTH_PACKING_FOR
+
+    def _packed_constant(self, array: Any) -> Value:
+        """Indexed by the batch loops that it has, the panel, the reduction loops and the column in the panel."""
+        axes = self.kernel.op.indexing_maps[self.paneled.position].projection
+        outer = [axes.index(dim) for dim in self.batch if dim in axes]
+        inner = [axes.index(dim) for dim in (self.depth, *self.inner_depths)]
+        element = self.paneled.value.type.element
+        return packed_global(self.b, array, element, outer, axes.index(self.column), inner, self.width)
+
+    def build(self) -> None:
+        """One task is a block of panels, for one point of the batch and a block of rows."""
+        kernel, b = self.kernel, self.b
+        blocks = dict.fromkeys(self.batch, 1) | {self.column: self.block_panels * self.width}
+        blocks |= {self.rows[-1]: self.row_block} if self.row_block else {}
+        counts = [tiles(kernel.extents[dim], size) for dim, size in blocks.items()]
+        nest = krnl.Nest(b, len(blocks))
+        if kernel.wants_threads:
+            work = kernel.size([dim for dim in range(len(kernel.extents)) if dim not in blocks])
+            for dim, size in blocks.items():
+                work *= minimum(kernel.extents[dim], size) if size > 1 else 1
+            if (grain := kernel.grain(prod(counts), tiles(work, self.lanes))) is not None:
+                nest.parallel(nest.loops, grain)
+        with nest.iterate(counts, nest.loops) as numbers:
+            origin: Origin = dict.fromkeys(range(len(kernel.extents)), 0)
+            sizes: Origin = dict(enumerate(kernel.extents))
+            for (dim, size), number in zip(blocks.items(), numbers, strict=True):
+                origin[dim], sizes[dim] = self._block(dim, size, number)
+            self._task(origin, sizes)
+
+    def _block(self, dim: int, size: int, number: Value) -> tuple[Index, Index]:
+        """Where a block starts, and its size."""
+        extent = self.kernel.extents[dim]
+        if isinstance(extent, int) and extent <= size:
+            return 0, extent
+        is_even = size == 1 or (isinstance(extent, int) and extent % size == 0)
+        return number * size, size if is_even else minimum(extent - number * size, size)
+
+    def _task(self, origin: Origin, sizes: Origin) -> None:
+        b, buffer = self.b, None
+        if self.packs:
+            shape = [self.block_panels, self.depth_block, *(sizes[dim] for dim in self.inner_depths), self.width]
+            buffer = memref.alloc(b, shape, self.paneled.value.type.element)
+        with krnl.Nest(b, 1).iterate([tiles(sizes[self.depth], self.depth_block)]) as (number,):
+            start, depth = self._block(self.depth, self.depth_block, number)
+            origin, sizes = origin | {self.depth: start}, sizes | {self.depth: depth}
+            columns = sizes[self.column]
+            whole = quotient(columns, self.width)
+            self._panels(origin, sizes | {self.column: self.width}, 0, whole, buffer)
+            # Only the last block has a narrower panel, so a static extent gives its width.
+            extent = self.kernel.extents[self.column]
+            rest = remainder(extent if isinstance(extent, int) else columns, self.width)
+            if rest != 0:
+                exists = compare(whole * self.width, "<", columns)
+                scf.choose(b, exists, lambda: self._panels(origin, sizes | {self.column: rest}, whole, 1, buffer), tuple)
+        if buffer:
+            b.op(memref.Dealloc, buffer)
+
+    def _panels(self, origin: Origin, sizes: Origin, first: Index, count: Index, buffer: Value | None) -> tuple[()]:
+        if known(count) != 0:
+            if buffer:
+                self._pack(origin, sizes, first, count, buffer)
+            self._multiply(origin, sizes, first, count, buffer)
+        return ()
+
+    def _indices(self, origin: Origin, panel: Index, local: Origin) -> list[Index]:
+        indices = [start + local.get(dim, 0) for dim, start in origin.items()]
+        indices[self.column] = origin[self.column] + panel * self.width + local[self.column]
+        return indices
+
+    def _in_panel(self, local: Origin) -> list[Index]:
+        return [local[dim] for dim in (self.depth, *self.inner_depths, self.column)]
+
+    def _pack(self, origin: Origin, sizes: Origin, first: Index, count: Index, buffer: Value) -> None:
+        b, dims = self.b, [self.depth, *self.inner_depths, self.column]
+        nest = krnl.Nest(b, 1 + len(dims))
+        panels, *depths, columns = nest.loops
+        across, within = nest.block(columns, self.width)
+        nest.vectorize(within, self.lanes)
+        is_by_rows = self.paneled.strides[self.column] == 1
+        order = [*depths, panels] if is_by_rows else [panels, *depths]
+        with nest.iterate([count, *(sizes[dim] for dim in dims)], [*order, across, within]) as (panel, *rest):
+            local: Origin = dict(zip(dims, rest, strict=True))
+            map = self.kernel.op.indexing_maps[self.paneled.position]
+            element = b(memref.Load, self.paneled.value, map.evaluate(self._indices(origin, first + panel, local)))
+            b.op(memref.Store, element, buffer, [panel, *self._in_panel(local)])
+
+    def _multiply(self, origin: Origin, sizes: Origin, first: Index, count: Index, buffer: Value | None) -> None:
+        b, dims = self.b, [*self.rows, self.depth, *self.inner_depths, self.column]
+        nest = krnl.Nest(b, 1 + len(dims))
+        panels, *loops = nest.loops
+        rows, depths, tile = loops[: len(self.rows)], loops[len(self.rows) : -1], []
+        if rows:
+            rows[-1], unrolled = nest.block(rows[-1], self.height)
+            nest.unroll(unrolled)
+            tile.append(unrolled)
+        across, within = nest.block(loops[-1], self.width)
+        nest.vectorize(within, self.lanes)
+        order = [*rows, panels, across, *depths, *tile, within]
+        with nest.iterate([count, *(sizes[dim] for dim in dims)], order) as (panel, *rest):
+            local: Origin = dict(zip(dims, rest, strict=True))
+            indices = self._indices(origin, first + panel, local)
+            moved: dict[int, tuple[Value, Sequence[Index]]] = {}
+            if buffer:
+                moved[self.paneled.position] = buffer, [panel, *self._in_panel(local)]
+            elif self.constant:
+                batch = [origin[dim] for dim in self.batch if dim in self.paneled.dims]
+                number = quotient(origin[self.column], self.width) + first + panel
+                where = [*batch, number, *self._in_panel(local | {self.depth: indices[self.depth]})]
+                moved[self.paneled.position] = self.constant, where
+            emit_point(b, self.kernel.op, indices, moved)
+
+
+def allow_fused_multiply_add(kernel: Kernel) -> None:
+    for total in kernel.body.terminator.operands if kernel.reductions else ():
+        if isinstance(total.op, arith.AddF):
+            for op in [total.op, *(each.op for each in total.op.operands if isinstance(each.op, arith.MulF))]:
+                op.fastmath = (*op.fastmath, "contract")

@@ -1,0 +1,116 @@
+"""What a schedule needs to know of a linalg op on memrefs: its loops, and how each moves through memory."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import NamedTuple
+
+from mlirc.dialects import linalg, memref
+from mlirc.dialects.arith.operators import Index, known, maximum, tiles
+from mlirc.ir import Builder, Op, Value
+from mlirc.ir.access import is_pure
+from mlirc.ir.affine import AffineMap
+from mlirc.ir.types import MemRefType, byte_size
+from mlirc.passes.machine import Machine
+from mlirc.passes.schedule.lanes import can_widen, fills_its_bytes, is_scalar
+from mlirc.passes.schedule.tile import combines
+
+ASSUMED_EXTENT = 1024  # of a loop whose extent is not known, for comparing schedules
+LEAST_TASK_COST = 40_000  # in vector instructions: some microseconds, against about one to wake a thread
+
+
+class Access(NamedTuple):
+    position: int
+    value: Value
+    dims: frozenset[int]
+    strides: tuple[int | None, ...]
+    """In elements, for a step of each loop."""
+    is_output: bool
+
+
+def _strides(type: MemRefType, map: AffineMap) -> tuple[int | None, ...]:
+    totals: list[int | None] = [0] * map.dimensions
+    for result, stride in zip(map.results, type.strided.strides if type.strided else [None] * type.rank, strict=True):
+        linear = result.strides(map.dimensions)
+        for dim in result.dims():
+            step, total = linear and linear[0][dim], totals[dim]
+            totals[dim] = None if stride is None or step is None or total is None else total + step * stride
+    return tuple(totals)
+
+
+class Kernel:
+    def __init__(self, b: Builder, op: linalg.Structured, machine: Machine, parallel: bool) -> None:
+        self.op = op
+        self.machine = machine
+        self.extents: list[Index] = list(map(known, op.loop_ranges(b)))
+        kinds = list(enumerate(op.iterator_types))
+        self.reductions = [dim for dim, kind in kinds if kind == "reduction"]
+        self.body = op.body.entry
+        self.accesses = [
+            Access(n, value, frozenset().union(*(each.dims() for each in map.results)), _strides(value.type, map), is_output)
+            for n, (value, map, argument) in enumerate(zip(op.operands, op.indexing_maps, self.body.arguments, strict=True))
+            if isinstance(value.type, MemRefType) and ((is_output := n >= len(op.inputs)) or argument.is_used)
+        ]
+        self.outputs = [each for each in self.accesses if each.is_output]
+        self.parallels = [dim for dim, kind in kinds if kind == "parallel"]
+        self.is_independent = self._writes_each_element_from_one_place()
+        self.wants_threads = parallel and self.is_independent
+
+    def _writes_each_element_from_one_place(self) -> bool:
+        """Whether the parallel loops really are: linalg lets one be declared that no output depends on."""
+        varying = {dim for dim in self.parallels if self.extents[dim] != 1}
+        for access in self.outputs:
+            results = self.op.indexing_maps[access.position].results
+            if any(result.right for result in results) or not varying <= access.dims or access.dims & {*self.reductions}:
+                return False
+        return bool(self.outputs) and all(_is_harmless(op) for op in self.op.walk())
+
+    def estimate(self, dim: int) -> int:
+        extent = self.extents[dim]
+        return extent if isinstance(extent, int) else ASSUMED_EXTENT
+
+    @property
+    def body_cost(self) -> int:
+        return len(self.accesses) + sum(bool(op.operands) for op in self.body.ops[:-1])
+
+    @property
+    def lanes(self) -> int:
+        """1 if the body cannot be vectorised."""
+        elements = [each.value.type.element for each in self.accesses]
+        is_plain = all(each.value.type.strided for each in self.accesses) and all(map(fills_its_bytes, elements))
+        is_plain = is_plain and len({each.value for each in self.outputs}) == len(self.outputs)
+        if not (is_plain and self.is_independent and all(map(_is_widened_or_shared, self.body.ops[:-1]))):
+            return 1
+        return max(self.machine.vector_bytes // max(map(byte_size, elements)), 1)
+
+    @property
+    def can_reassociate(self) -> bool:
+        old = self.body.arguments[len(self.op.inputs) :]
+        return all(map(combines, old, self.body.terminator.operands))
+
+    @property
+    def reads_its_output_elsewhere(self) -> bool:
+        written = {each.value for each in self.outputs}
+        return any(each.value in written for each in self.accesses if not each.is_output) or any(
+            value in written for op in self.op.walk() for value in op.operands
+        )
+
+    def grain(self, tasks: Index, cost_of_each: Index) -> Index | None:
+        """How many tasks make up a thread's least share; None if the whole is known to be less than two shares."""
+        if not self.wants_threads:
+            return None
+        if isinstance(tasks, int) and isinstance(cost_of_each, int):
+            if tasks < 2 or tasks * cost_of_each < 2 * LEAST_TASK_COST:
+                return None
+        return tiles(LEAST_TASK_COST, maximum(cost_of_each, 1))
+
+    def size(self, dims: list[int]) -> Index:
+        return prod(self.extents[dim] for dim in dims)  # type: ignore[return-value]
+
+
+def _is_harmless(op: Op) -> bool:
+    return is_pure(op) or bool(op.regions) or isinstance(op, memref.Load) or op.name == "cf.assert"
+
+
+def _is_widened_or_shared(op: Op) -> bool:
+    return can_widen(op) or (not op.operands and not op.regions and all(map(is_scalar, op.result_types)))

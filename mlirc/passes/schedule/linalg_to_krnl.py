@@ -1,0 +1,104 @@
+"""Gives each linalg op on memrefs its loops and their schedule."""
+
+from __future__ import annotations
+
+from mlirc.dialects import krnl, linalg, memref, scf
+from mlirc.dialects.arith.operators import all_of, compare
+from mlirc.ir import Builder, Op, Value
+from mlirc.ir.affine import AffineMap
+from mlirc.ir.types import MemRefType, StridedLayout, TensorType
+from mlirc.passes.loops.linalg_to_loops import emit_point
+from mlirc.passes.machine import Machine
+from mlirc.passes.schedule.contraction import allow_fused_multiply_add, as_contraction
+from mlirc.passes.schedule.kernel import Kernel
+from mlirc.passes.schedule.merging import merge_loops
+from mlirc.passes.schedule.streaming import schedule_streaming
+
+_DEFAULT = Machine()
+
+
+def _plain_nest(b: Builder, op: linalg.Structured) -> None:
+    nest = krnl.Nest(b, len(op.iterator_types))
+    with nest.iterate(op.loop_ranges(b)) as indices:
+        emit_point(b, op, indices)
+
+
+def _has_unknown_row_stride(value: Value) -> bool:
+    type = value.type
+    return isinstance(type, MemRefType) and type.strided is not None and type.strided.strides[-1:] == (None,)
+
+
+def _with_unit_row_stride(b: Builder, value: Value) -> Value:
+    layout = value.type.strided
+    return b(memref.Cast, value, type=value.type.replace(layout=StridedLayout((*layout.strides[:-1], 1), layout.offset)))
+
+
+def _versions(b: Builder, op: linalg.Structured) -> list[linalg.Structured]:
+    """A stride that is not known is usually 1, and then rows can be loaded whole: decide at run time."""
+    unknown = dict.fromkeys(filter(_has_unknown_row_stride, op.operands))
+    if not unknown:
+        return [op]
+    versions = []
+
+    def version(is_dense: bool) -> tuple[()]:
+        copy = b.clone(op)
+        with b.before(copy):
+            for position, value in enumerate(op.operands):
+                if is_dense and value in unknown:
+                    copy.set_operand(position, _with_unit_row_stride(b, value))
+        versions.append(copy)
+        return ()
+
+    strides = [b.op(memref.ExtractStridedMetadata, value).strides[-1] for value in unknown]
+    scf.choose(b, all_of(*(compare(stride, "==", 1) for stride in strides)), lambda: version(True), lambda: version(False))
+    op.erase()
+    return versions
+
+
+def _strided_copy_as_linalg(b: Builder, op: memref.Copy) -> None:
+    types = op.operand_types
+    if all(isinstance(each, MemRefType) and each.strided for each in types) and any(each.layout for each in types):
+        rank = types[0].rank
+        linalg.generic(b, op.operands[:1], op.operands[1:], [AffineMap.identity(rank)] * 2, ["parallel"] * rank, lambda x, _: x)
+        op.erase()
+
+
+def _schedule(b: Builder, op: linalg.Structured, machine: Machine, parallel: bool) -> None:
+    b.before(op)
+    op = merge_loops(b, op)
+    b.before(op)
+    kernel = Kernel(b, op, machine, parallel)
+    allow_fused_multiply_add(kernel)
+    contraction = as_contraction(b, kernel)
+    contraction.build() if contraction else schedule_streaming(b, kernel)
+    op.erase()
+
+
+def convert_linalg_to_krnl(
+    root: Op,
+    *,
+    optimize: bool = True,
+    parallel: bool = False,
+    vector_bytes: int = _DEFAULT.vector_bytes,
+    vector_registers: int = _DEFAULT.vector_registers,
+    has_fma: bool = _DEFAULT.has_fma,
+    l2_bytes: int = _DEFAULT.l2_bytes,
+) -> None:
+    """Turn linalg ops on memrefs into krnl nests, tiled and vectorised for the machine that the options describe."""
+    b, machine = Builder(root), Machine(vector_bytes, vector_registers, has_fma, l2_bytes)
+    if vector_bytes < 1 or vector_registers < 16:
+        raise root.error("cannot be scheduled for fewer than 16 vector registers, or for empty ones")
+    for copy in root.walk(memref.Copy) if optimize else ():
+        b.before(copy)
+        _strided_copy_as_linalg(b, copy)
+    # The outer of two nested ops is last, so that its body is final when it is copied.
+    for op in reversed(root.walk(linalg.Structured)):
+        if any(isinstance(type, TensorType) for type in op.operand_types):
+            raise op.error("must be bufferized before it can become loops")
+        b.before(op)
+        if optimize:
+            for version in _versions(b, op):
+                _schedule(b, version, machine, parallel)
+        else:
+            _plain_nest(b, op)
+            op.erase()

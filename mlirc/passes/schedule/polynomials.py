@@ -1,0 +1,111 @@
+"""exp and tanh as arithmetic that vectorises, good to a few ulp over the whole range."""
+
+from __future__ import annotations
+
+import math as scalar
+from typing import NamedTuple
+
+from mlirc.dialects import arith, linalg, math
+from mlirc.dialects.arith.operators import compare, select
+from mlirc.ir import Builder, Op, Value
+from mlirc.ir.types import IntegerType, element_of, f32, f64, with_element
+from mlirc.rewrite import Lowering
+
+_CONTRACT = ("contract",)
+
+
+class _Precision(NamedTuple):
+    series: tuple[float, ...]
+    """(e^r - 1 - r) / r^2 for |r| <= ln(2) / 2, interpolated at Chebyshev nodes; lowest power first."""
+    ln2: tuple[float, float]
+    """Short enough that its product with any exponent is exact, and the rest."""
+    exp_range: tuple[float, float]
+    """Beyond these, exp is 0 and infinity."""
+    tanh_limit: float
+    """Beyond this, tanh is 1."""
+
+
+_PRECISIONS = {
+    f32: _Precision(
+        (0.5, 0.16666577, 0.0416665546, 0.00836317905, 0.00139261836),
+        (0.693115234375, 3.1946184945309415e-05),
+        (-105.0, 89.0),
+        10.0,
+    ),
+    f64: _Precision(
+        (
+            *(0.5, 0.1666666666666667, 0.04166666666666667, 0.008333333333326136, 0.0013888888888883748),
+            *(0.00019841269874820627, 2.4801587325547743e-05, 2.7557255400206422e-06, 2.75572736431103e-07),
+            *(2.5105217004720745e-08, 2.0914686968086876e-09),
+        ),
+        (0.6931471806019545, -4.2009150726810846e-11),
+        (-746.0, 710.0),
+        20.0,
+    ),
+}
+
+
+def _multiply_add(b: Builder, x: Value, y: Value | float, z: Value | float) -> Value:
+    return b(arith.AddF, b(arith.MulF, x, y, fastmath=_CONTRACT), z, fastmath=_CONTRACT)
+
+
+def _limited(x: Value, relation: str, limit: float) -> Value:
+    """Unlike `maximumf` this is one instruction, and NaN still comes through."""
+    return select(compare(x, relation, limit), limit, x)
+
+
+def _reduced(b: Builder, x: Value) -> tuple[Value, Value]:
+    """n and q such that e^x = 2^n * (1 + q). n is an integer that is right in its low bits."""
+    element = element_of(x.type)
+    precision = _PRECISIONS[element]
+    rounder = 1.5 * 2**element.format.fraction_bits  # adding it leaves the nearest integer in the low bits
+    shifted = _multiply_add(b, x, 1 / scalar.log(2), rounder)
+    n = shifted - rounder
+    r = _multiply_add(b, n, -precision.ln2[1], _multiply_add(b, n, -precision.ln2[0], x))
+    series: Value | float = precision.series[-1]
+    for coefficient in reversed(precision.series[:-1]):
+        series = _multiply_add(b, r, series, coefficient)
+    return b(arith.Bitcast, shifted, type=with_element(x.type, IntegerType(element.width))), _multiply_add(b, r * r, series, r)
+
+
+def _power_of_two(b: Builder, n: Value, like: Value) -> Value:
+    format = element_of(like.type).format
+    return b(arith.Bitcast, b(arith.ShLI, n + format.bias, format.fraction_bits), type=like.type)
+
+
+def _exp(b: Builder, x: Value) -> Value:
+    least, most = _PRECISIONS[element_of(x.type)].exp_range
+    n, q = _reduced(b, _limited(_limited(x, "<", least), ">", most))
+    # Two factors, each a normal number, so that the product underflows and overflows where it should.
+    half = b(arith.ShRSI, n, 1)
+    first = _power_of_two(b, half, x)
+    return _multiply_add(b, q, first, first) * _power_of_two(b, n - half, x)
+
+
+def _tanh(b: Builder, x: Value) -> Value:
+    size = _limited(b(math.AbsF, x), ">", _PRECISIONS[element_of(x.type)].tanh_limit)
+    n, q = _reduced(b, size + size)
+    scale = _power_of_two(b, n, x)
+    excess = _multiply_add(b, q, scale, scale - 1.0)  # e^2x - 1, with no cancellation near 0
+    return b(math.CopySign, excess / (excess + 2.0), x)
+
+
+def _lowering(only_in_linalg: bool) -> Lowering:
+    lowering = Lowering()
+
+    @lowering(math.Exp, math.Tanh)
+    def approximate(op: Op, b: Builder) -> Value | Op:
+        (x,), approximation = op.operands, _exp if isinstance(op, math.Exp) else _tanh
+        element = element_of(x.type)
+        if element.width > 64 or (only_in_linalg and not op.enclosing(linalg.Structured)):
+            return op
+        if element in _PRECISIONS:
+            return approximation(b, x)
+        return b(arith.TruncF, approximation(b, b(arith.ExtF, x, type=with_element(x.type, f32))), type=x.type)
+
+    return lowering
+
+
+def math_polynomial_approximation(root: Op, *, only_in_linalg: bool = False) -> None:
+    """Replace exp and tanh by polynomials."""
+    _lowering(only_in_linalg).apply(root)

@@ -1,0 +1,246 @@
+"""The register tile: a loop body built for several iterations at once, with its sums kept in registers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from mlirc.dialects import arith, krnl, memref, vector
+from mlirc.dialects.arith.operators import Index, as_value
+from mlirc.ir import Builder, Op, Value
+from mlirc.ir.access import is_pure
+from mlirc.ir.types import FloatType, index
+from mlirc.passes.schedule.lanes import Lanes, Ramp, Widener, can_widen
+from mlirc.passes.schedule.plan import Plan
+
+# The kind of `vector.reduction` for each op that may be reassociated, and what each lane starts from. Where
+# repeating the initial value does no harm, that is used.
+COMBINERS: dict[type[Op], tuple[str, float | None]] = {
+    arith.AddF: ("add", -0.0),
+    arith.MulF: ("mul", 1.0),
+    arith.AddI: ("add", 0),
+    arith.MulI: ("mul", 1),
+    arith.XOrI: ("xor", 0),
+    arith.AndI: ("and", None),
+    arith.OrI: ("or", None),
+} | {
+    op: (op.info.name.removeprefix("arith."), None)
+    for op in (
+        *(arith.MaximumF, arith.MinimumF, arith.MaxNumF, arith.MinNumF),
+        *(arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI),
+    )
+}
+
+
+def combines(old: Value, new: Value) -> bool:
+    """Whether `new` is `old` and something else, joined by an op that may be reassociated, and used no further."""
+    return type(new.op) in COMBINERS and old.users == [new.op] and new.has_one_use
+
+
+class Span(NamedTuple):
+    """The iterations of one dimension in a tile: room for `size` from `start`, of which `active` exist."""
+
+    start: Index
+    size: int = 1
+    active: Index = 1
+
+
+class Accumulator(NamedTuple):
+    load: Op
+    store: Op
+    dims: frozenset[int]
+    """Those that decide which element it is."""
+
+
+Point = dict[int, int]
+Partials = dict[tuple[Any, ...], Value]
+"""What each accumulator holds so far, by its load and its place in the tile."""
+
+
+class TiledBody:
+    """What holds for every tile of one nest."""
+
+    def __init__(self, op: krnl.Iterate, plan: Plan) -> None:
+        self.plan = plan
+        self.block = op.body.entry
+        self.ops = self.block.ops[:-1]
+        self.dims: dict[Any, frozenset[int]] = {each: frozenset([each.index]) for each in self.block.arguments}
+        for inner in self.ops:
+            if inner.regions:
+                raise inner.error("cannot be in an unrolled or vectorized loop, as it has a region")
+            self.dims[inner] = self.dims_of(inner.operands)
+            self.dims |= dict.fromkeys(inner.results, self.dims[inner])
+        self.effects = {inner for inner in self.ops if not is_pure(inner)}
+        self.accumulators = [each for each in map(self._accumulator, self.ops) if each]
+        kept = frozenset().union(*(each.dims for each in self.accumulators))
+        self.first_accumulating = len(plan.loops)
+        while self.accumulators and self.first_accumulating and plan.loops[self.first_accumulating - 1].dim not in kept:
+            if plan.loops[self.first_accumulating - 1].role:
+                break
+            self.first_accumulating -= 1
+        self._check_lanes()
+
+    def dims_of(self, values: Iterable[Value]) -> frozenset[int]:
+        return frozenset().union(*(self.dims.get(value, ()) for value in values))
+
+    def _accumulator(self, store: Op) -> Accumulator | None:
+        if not isinstance(store, memref.Store) or store.memref in self.dims:
+            return None
+        others = [inner for inner in self.ops if inner is not store and store.memref in inner.operands]
+        if len(others) != 1 or not isinstance(others[0], memref.Load) or others[0].indices != store.indices:
+            return None
+        load, dims = others[0], self.dims_of(store.indices)
+        if len(dims) == len(self.block.arguments) or self.ops.index(load) > self.ops.index(store):
+            return None
+        # Each iteration sees what the one before it stored, so all that follows from the load varies with all.
+        everything = frozenset(range(len(self.block.arguments)))
+        self.dims[load] = self.dims[load.result] = everything
+        for inner in self.ops[self.ops.index(load) + 1 :]:
+            self.dims[inner] |= self.dims_of(inner.operands)
+            self.dims |= dict.fromkeys(inner.results, self.dims[inner])
+        return Accumulator(load, store, dims)
+
+    def _check_lanes(self) -> None:
+        lane = self.plan.vector_dim
+        across = {each.store: each for each in self.accumulators if lane not in each.dims}
+        for inner in self.ops if lane is not None else ():
+            if lane in self.dims[inner] and not can_widen(inner):
+                raise inner.error("cannot be vectorized")
+            if inner in across and not combines(across[inner].load.result, inner.operands[0]):
+                raise inner.error("cannot be vectorized, as its order of accumulation matters")
+            if inner in self.effects and inner not in across and not _is_repeatable(self, inner):
+                raise inner.error("cannot be vectorized, as each lane would do it to the same memory")
+
+
+def _is_repeatable(body: TiledBody, op: Op) -> bool:
+    if isinstance(op, memref.Store):
+        return body.plan.vector_dim in body.dims_of(op.indices)
+    return can_widen(op) or isinstance(op, memref.Load)
+
+
+class Tile:
+    """One tile. A value is built once for each place in the tile that it depends on, when it is first needed."""
+
+    def __init__(self, b: Builder, body: TiledBody, spans: dict[int, Span]) -> None:
+        self.b = b
+        self.body = body
+        self.spans = spans
+        self.lane = body.plan.vector_dim
+        self.built: dict[tuple[Any, ...], Any] = {}
+        self.wideners: dict[int, Widener] = {}
+
+    def _offsets(self, dim: int) -> range:
+        size = self.spans[dim].size if dim in self.spans else self.body.plan.tile[dim]
+        return range(0, size, self.body.plan.lanes if dim == self.lane else 1)
+
+    def _points(self, dims: Sequence[int]) -> list[Point]:
+        return [dict(zip(dims, offsets, strict=True)) for offsets in product(*map(self._offsets, dims))]
+
+    def _key(self, subject: Any, dims: Iterable[int | None], point: Point) -> tuple[Any, ...]:
+        return subject, *[point[dim] for dim in self.body.plan.tile if dim in dims and dim in point]
+
+    def _widener(self, point: Point) -> Widener:
+        offset, lanes = point.get(self.lane, 0), self.body.plan.lanes  # type: ignore[arg-type]
+        if offset not in self.wideners:
+            active = self.spans[self.lane].active - offset if self.lane in self.spans else lanes  # type: ignore[index]
+            self.wideners[offset] = Widener(self.b, lanes, active)
+        return self.wideners[offset]
+
+    def value(self, value: Value, point: Point) -> Lanes:
+        if value not in self.body.dims:
+            return value
+        if value.op is not None:
+            return self._build(value.op, point)[value.index]
+        key = self._key(value, [value.index], point)
+        if key not in self.built:
+            start = self.spans[value.index].start + point.get(value.index, 0)
+            self.built[key] = Ramp(start, 1) if value.index == self.lane else as_value(self.b, start)
+        return self.built[key]
+
+    def _build(self, op: Op, point: Point, replacing: dict[Value, Lanes] | None = None) -> Sequence[Lanes]:
+        dims = self.body.dims[op]
+        key = self._key(op, dims, point)
+        if key not in self.built:
+            operands = [(replacing or {}).get(each) or self.value(each, point) for each in op.operands]
+            with self.b.located(op):
+                if any(isinstance(new, Ramp) or new.type is not old.type for old, new in zip(op.operands, operands, strict=True)):
+                    self.built[key] = self._widener(point).widen(op, operands)
+                else:
+                    self.built[key] = self.b.clone(op, dict(zip(op.operands, operands, strict=True))).results
+        return self.built[key]
+
+    def _slot(self, accumulator: Accumulator, point: Point) -> tuple[Any, ...]:
+        return self._key(accumulator.load, {*accumulator.dims, self.lane}, point)
+
+    def _elements(self, accumulator: Accumulator) -> list[Point]:
+        return self._points([dim for dim in self.body.plan.tile if dim in accumulator.dims])
+
+    def _lane_points(self, point: Point) -> list[Point]:
+        """For an accumulator that the lanes share: its element's place, with each vector of the tile."""
+        assert self.lane is not None
+        return [point | {self.lane: offset} for offset in self._offsets(self.lane)]
+
+    def _is_shared(self, accumulator: Accumulator) -> bool:
+        return self.lane is not None and self.lane not in accumulator.dims
+
+    def load_accumulators(self) -> Partials:
+        partials: Partials = {}
+        for accumulator in self.body.accumulators:
+            for point in self._elements(accumulator):
+                (initial,) = self._build(accumulator.load, point)
+                assert isinstance(initial, Value)
+                if not self._is_shared(accumulator):
+                    partials[self._slot(accumulator, point)] = initial
+                    continue
+                neutral = COMBINERS[type(accumulator.store.operands[0].op)][1]
+                start = self._widener(point).vector(initial if neutral is None else self.b.constant(neutral, initial.type))
+                partials |= {self._slot(accumulator, each): start for each in self._lane_points(point)}
+        return partials
+
+    def store_accumulators(self, partials: Partials) -> None:
+        for accumulator in self.body.accumulators:
+            stored = accumulator.store.operands[0]
+            for point in self._elements(accumulator):
+                if self._is_shared(accumulator):
+                    vectors = [partials[self._slot(accumulator, each)] for each in self._lane_points(point)]
+                    total = self._across_lanes(stored.op, vectors, self._build(accumulator.load, point)[0])
+                else:
+                    total = partials[self._slot(accumulator, point)]
+                self._build(accumulator.store, point, {stored: total})
+
+    def _across_lanes(self, combiner: Op, vectors: list[Value], initial: Any) -> Value:
+        cls = type(combiner)
+        while len(vectors) > 1:
+            vectors = [*vectors[2:], self.b(cls, *vectors[:2])]
+        flags = {"fastmath": ("reassoc",)} if isinstance(initial.type, FloatType) else {}
+        return self.b(cls, initial, self.b(vector.Reduction, vectors[0], kind=COMBINERS[cls][0], **flags))
+
+    def run(self, partials: Partials) -> Partials:
+        """Unrolled iterations come one after another; vectors are interleaved, which hides the latency of each."""
+        body, partials = self.body, dict(partials)
+        accesses = {op: each for each in body.accumulators for op in (each.load, each.store)}
+        needed = [op for op in body.ops if op in body.effects or not _is_address(op)]
+        for row in self._points([dim for dim in body.plan.tile if dim != self.lane]):
+            for op, point in product(needed, [row] if self.lane is None else self._lane_points(row)):
+                if op not in accesses:
+                    if op in body.effects and not isinstance(op, memref.Load) and self.lane not in body.dims[op]:
+                        self.built.pop(self._key(op, body.dims[op], point), None)  # it must happen each time
+                    self._build(op, point)
+                    continue
+                accumulator = accesses[op]
+                slot = self._slot(accumulator, point)
+                if op is accumulator.load:
+                    self.built[self._key(op, body.dims[op], point)] = [partials[slot]]
+                    continue
+                total: Any = self.value(op.operands[0], point)
+                if self.lane is not None:
+                    widener = self._widener(point)
+                    total = widener.vector(total)
+                    total = widener.where_active(total, partials[slot]) if self._is_shared(accumulator) else total
+                partials[slot] = total
+        return partials
+
+
+def _is_address(op: Op) -> bool:
+    return isinstance(op, arith.Constant) or all(type is index for type in op.result_types)
