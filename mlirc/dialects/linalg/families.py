@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _Op = TypeVar("_Op", bound=Op)
 
 # Upstream's generic form shows this cache of its own.
-CACHED_MAPS = "linalg.memoized_indexing_maps"
+_CACHED_MAPS = "linalg.memoized_indexing_maps"
 
 
 class TypeFnAttr(EnumAttr, name="linalg.type_fn"):
@@ -65,6 +65,8 @@ class Named(Segmented):
     arity: Any = 2
     cast: Any = None
     """How inputs become the type of the output; None is `cast_signed`."""
+    leading: ClassVar[tuple[str, ...]] = ()
+    """The attributes that are written before the dictionary."""
 
     def compute(self, b: Builder, *elements: Value) -> Value:
         """By default, add the product of two inputs to the output."""
@@ -90,6 +92,9 @@ class Named(Segmented):
         except ValueError as problem:
             raise self.error(str(problem)) from None
         super().verify_signature()
+        cached = self.attribute(_CACHED_MAPS)
+        if cached and cached is not Maps.encode(self.indexing_maps):
+            raise self.error(f"'{_CACHED_MAPS}' differs from the maps that the op implies")
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
@@ -108,14 +113,11 @@ class Named(Segmented):
         op.complete(Builder(op))
         return op
 
-    leading: ClassVar[tuple[str, ...]] = ()
-    """The attributes that are written before the dictionary."""
-
     def print(self, p: Printer) -> None:
         attributes = self.attributes
         del attributes["operandSegmentSizes"]
         if attributes:
-            attributes.pop(CACHED_MAPS, None)
+            attributes.pop(_CACHED_MAPS, None)
             if "kind" in self.leading:
                 p.write(" kind=", attributes.pop("kind"))
             maps = attributes.pop("indexing_maps", None) if self.leading else None
@@ -293,7 +295,7 @@ class MatmulLike(Formulaic):
             elif number == 2:
                 fits = given == usual or len(self.loops) == 3
             elif len(given) == len(usual):
-                fits = set(given) == set(usual)
+                fits = set(given) == set(usual) and ("b" not in self.loops or given[0] == usual[0])
             else:
                 fits = self.loops.index("k") in given and given == tuple(loop for loop in usual if loop in given)
             if not fits:
