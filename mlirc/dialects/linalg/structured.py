@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -35,13 +35,13 @@ def shape_of(type: Type) -> tuple[Size, ...]:
     return type.shape if is_array(type) else ()
 
 
-def scalar_types(types: Type | Iterable[Type]) -> tuple[Type, ...]:
+def scalar_types(types: Type | tuple[Type, ...]) -> tuple[Type, ...]:
     """What the body sees of operands of these types."""
-    return tuple([t.element if is_array(t) else t for t in ((types,) if isinstance(types, Type) else types)])
+    return tuple([t.element if is_array(t) else t for t in (types if isinstance(types, tuple) else (types,))])
 
 
-def _tensor_types(types: Type | Iterable[Type]) -> tuple[Type, ...]:
-    return tuple(t for t in ((types,) if isinstance(types, Type) else types) if isinstance(t, TensorType))
+def _tensor_types(types: Type | tuple[Type, ...]) -> tuple[Type, ...]:
+    return tuple(t for t in (types if isinstance(types, tuple) else (types,)) if isinstance(t, TensorType))
 
 
 def results_for(outputs: str) -> Results:

@@ -27,7 +27,7 @@ class _Steps(Kind):
 
 
 @cache
-def _window_fields(rank: int) -> dict[str, Attr]:
+def _window_fields(rank: int) -> dict[str, Any]:
     return dict.fromkeys(("strides", "dilations"), Attr(_Steps(rank), optional=True))
 
 

@@ -251,7 +251,9 @@ class _MapParser:
         p = self.p
         symbols, named_levels = self.names("[", "]", symbol), self.names("{", "}", dim)
         dims: dict[str, AffineExpr] = {}
-        inverse, slices, results = [], [], []
+        inverse: list[AffineExpr] = []
+        results: list[AffineExpr] = []
+        slices: list[Any] = []
 
         def dimension() -> None:
             dims[self.declare()] = dim(len(slices))

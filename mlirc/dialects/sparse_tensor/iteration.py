@@ -226,7 +226,8 @@ class _Loop(Op, traits=RECURSIVE_EFFECTS):
         p: Parser, spaces: Sequence[Name], brackets: bool
     ) -> tuple[list[Value], list[Name], dict[str, Any]]:
         """From `at` to the result types: the spaces, the arguments before the iterators, and the op's other fields."""
-        coordinates, used = {}, 0
+        coordinates: dict[int, Name] = {}
+        used = 0
         if p.accept("at"):
             p.expect("(")
             coordinates, used = _parse_some(p)

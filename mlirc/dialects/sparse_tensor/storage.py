@@ -261,13 +261,13 @@ class _OfSpecifier(Op, traits=PURE):
 
 class GetStorageSpecifier(_OfSpecifier, name="sparse_tensor.storage_specifier.get"):
     result = Result(index)
-    syntax = "$specifier $specifier_kind (`at` $level^)? attr-dict `:` type($specifier)"
+    syntax = "$specifier ` ` $specifier_kind (`at` $level^)? attr-dict `:` type($specifier)"
 
 
 class SetStorageSpecifier(_OfSpecifier, name="sparse_tensor.storage_specifier.set"):
     value = Operand(index)
     result = Result(like="specifier")
-    syntax = "$specifier $specifier_kind (`at` $level^)? `with` $value attr-dict `:` type($result)"
+    syntax = "$specifier ` ` $specifier_kind (`at` $level^)? `with` $value attr-dict `:` type($result)"
 
 
 class Lvl(Op, name="sparse_tensor.lvl", traits=PURE):
@@ -288,7 +288,7 @@ class CrdTranslate(Op, name="sparse_tensor.crd_translate", traits=PURE):
     direction = Attr(DialectKind(DirectionAttr, bare=True))
     encoder = Attr(Kind("a sparse tensor encoding", EncodingAttr))
     out_crds = Results(index)
-    syntax = "$direction `[` $in_crds `]` `as` $encoder attr-dict `:` type($out_crds)"
+    syntax = "` ` $direction `[` $in_crds `]` `as` $encoder attr-dict `:` type($out_crds)"
 
     def verify_signature(self) -> None:
         ranks = [self.encoder.dim_to_level.dimensions, len(self.encoder.levels)]
@@ -380,7 +380,7 @@ class Sort(Op, name="sparse_tensor.sort"):
     perm_map = Attr(Map)
     ny = Attr(IndexNumber, optional=True)
     algorithm = Attr(_Algorithm)
-    syntax = "` ` ` ` $algorithm $n `,` $xy (`jointly` $ys^)? attr-dict `:` type($xy) (`jointly` type($ys)^)?"
+    syntax = "` ` $algorithm $n `,` $xy (`jointly` $ys^)? attr-dict `:` type($xy) (`jointly` type($ys)^)?"
 
     def verify(self) -> None:
         if not (self.perm_map.dimensions and self.perm_map.is_permutation):
@@ -401,7 +401,7 @@ class ReorderCOO(Op, name="sparse_tensor.reorder_coo", traits=PURE):
     source = Operand(SparseTensor.where("COO tensor", _is_coo))
     algorithm = Attr(_Algorithm)
     result = Result(SparseTensor.where("COO tensor", _is_coo))
-    syntax = f"$algorithm {_SOURCE_TO_RESULT}"
+    syntax = f"` ` $algorithm {_SOURCE_TO_RESULT}"
 
     def verify_signature(self) -> None:
         source, result = (

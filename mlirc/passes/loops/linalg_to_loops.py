@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 from mlirc.dialects import linalg, memref, scf
 from mlirc.dialects.arith.operators import Index, as_value
@@ -54,41 +53,48 @@ def emit_point(
         b.op(memref.Store, value, *place(number))
 
 
-def _emit_affine_point(b: Builder, op: linalg.Structured, indices: Sequence[Value]) -> None:
+_to_scf, _to_affine = Lowering(), Lowering()
+
+
+def _emit_scf_nest(b: Builder, op: linalg.Structured, ranges: Sequence[Index], *indices: Value) -> None:
+    if len(indices) == len(ranges):
+        emit_point(b, op, indices)
+    else:
+        scf.loop(b, 0, ranges[len(indices)], 1, (), lambda i: _emit_scf_nest(b, op, ranges, *indices, i))
+
+
+@_to_scf(linalg.Structured)
+def _scf_loops(op: linalg.Structured, b: Builder) -> Op | None:
+    if op.results:
+        return op
+    _emit_scf_nest(b, op, op.loop_ranges(b))
+    return None
+
+
+@_to_affine(linalg.Structured)
+def _affine_loops(op: linalg.Structured, b: Builder) -> Op | None:
     from mlirc.dialects import affine
 
-    operands, maps = op.operands, op.indexing_maps
+    if op.results:
+        return op
+    ranges, operands, maps, indices = op.loop_ranges(b), op.operands, op.indexing_maps, []
+    if not all(isinstance(size, int) or affine.is_valid_symbol(size) for size in ranges):
+        _emit_scf_nest(b, op, ranges)
+        return None
+    for size in ranges:
+        body = affine.for_loop(b, 0, size).body.entry
+        indices.append(body.arguments[0])
+        b.before(body.terminator)
     for number, value in _inline_body(b, op, indices, lambda n: b(affine.Load, operands[n], indices, map=maps[n])):
         b.op(affine.Store, value, operands[number], indices, map=maps[number])
-
-
-def _to_loops(root: Op, loop: Callable[..., object], point: Callable[..., None]) -> None:
-    lowering = Lowering()
-
-    @lowering(linalg.Structured)
-    def lower(op: linalg.Structured, b: Builder) -> Any:
-        if op.results:
-            return op
-        ranges = op.loop_ranges(b)
-
-        def nest(*indices: Value) -> None:
-            if len(indices) == len(ranges):
-                point(b, op, indices)
-            else:
-                loop(b, 0, ranges[len(indices)], 1, (), lambda i: nest(*indices, i))
-
-        return nest()
-
-    lowering.apply(root)
+    return None
 
 
 def convert_linalg_to_loops(root: Op) -> None:
     """Lower linalg ops on memrefs to scf.for loops."""
-    _to_loops(root, scf.loop, emit_point)
+    _to_scf.apply(root)
 
 
 def convert_linalg_to_affine_loops(root: Op) -> None:
-    """Lower linalg ops on memrefs to affine.for loops."""
-    from mlirc.dialects import affine
-
-    _to_loops(root, affine.loop, _emit_affine_point)
+    """Lower linalg ops on memrefs to affine.for loops, or to scf.for where a size is not an affine symbol."""
+    _to_affine.apply(root)

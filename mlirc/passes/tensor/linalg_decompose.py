@@ -137,6 +137,8 @@ def _winograd(op: linalg.Winograd, b: Builder) -> Op:
     down, across = (1 if size == 1 else op.m_r_tile[0] for size in window)
     rank = 6 if isinstance(op, linalg.WinogradFilterTransform) else 8
     i, j, k, m, batch, channel, y, x = dims(8)
+    read: Sequence[Any]
+    written: Sequence[Any]
     if rank == 6:
         read, written = (batch, k, m, channel), (i, j, channel, batch)
     elif is_last:
