@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mlirc.ir import Attr, Op, Type
-from mlirc.ir.attributes import DictionaryAttr
 from mlirc.ir.kinds import ArrayOf, Dictionary, Text
 from mlirc.ir.traits import AFFINE_SCOPE, ALLOCATION_SCOPE, ISOLATED, SYMBOL
 from mlirc.ir.types import FunctionType
@@ -58,34 +57,26 @@ class FunctionLike(Op, traits=SYMBOL | ISOLATED | AFFINE_SCOPE | ALLOCATION_SCOP
                 raise self.error(f"{what}s may only have dialect attributes")
 
 
-def _dictionaries(entries: list[dict[str, Any]]) -> list[DictionaryAttr] | None:
-    return list(map(DictionaryAttr.of, entries)) if any(entries) else None
-
-
 def parse_signature(p: Parser, allow_variadic: bool = False) -> ParsedSignature:
-    """`(%a: i32 {attrs}, ...) -> (f32 {attrs})`, with names for all the arguments or for none."""
-    names: list[Name] = []
-    inputs: list[Type] = []
-    input_attributes = []
-    is_variadic = False
+    """`(%a: i32 {attrs}, ...) -> (f32 {attrs})`."""
     p.expect("(")
-    while not is_variadic and (p.accept(",") if inputs else not p.peek(")")):
-        if allow_variadic and p.accept("..."):
-            is_variadic = True
-        elif names or (not inputs and p.peek("%")):
-            names.append(p.argument(attributes=True))
-            inputs.append(names[-1].type)
-            input_attributes.append(names[-1].attributes)
-        else:
-            inputs.append(p.type())
-            input_attributes.append(p.attributes())
-            p.optional_location()
+    names, inputs, input_attributes = p.parameters()
+    is_variadic = allow_variadic and (p.accept(",") or not inputs) and not p.peek(")")
+    if is_variadic:
+        p.expect("...")
     p.expect(")")
-    results = []
+    results: list[Type] = []
+    result_attributes = None
     if p.accept("->"):
-        results = p.list_of(lambda: (p.type(), p.attributes()), "(", ")") if p.peek("(") else [(p.type(), {})]
-    fields = {"arg_attrs": _dictionaries(input_attributes), "res_attrs": _dictionaries([each for _, each in results])}
-    return ParsedSignature(names, inputs, [type for type, _ in results], is_variadic, fields)
+        if p.accept("("):
+            named, results, result_attributes = p.parameters()
+            if named:
+                raise p.error("a result has no name", named[0].position)
+            p.expect(")")
+        else:
+            results = [p.type()]
+    fields = {"arg_attrs": input_attributes, "res_attrs": result_attributes}
+    return ParsedSignature(names, inputs, results, is_variadic, fields)
 
 
 def parse_body(p: Parser, signature: ParsedSignature) -> Any:
@@ -98,30 +89,18 @@ def parse_body(p: Parser, signature: ParsedSignature) -> Any:
     return body
 
 
-def _entries(dictionaries: Sequence[DictionaryAttr] | None, position: int) -> dict[str, Any]:
-    return dict(dictionaries[position].entries) if dictionaries else {}
-
-
 def print_signature(p: Printer, function: FunctionLike, is_variadic: bool = False) -> None:
-    inputs, results = function.function_type.inputs, function.function_type.results
-    arguments = () if function.is_external else function.body.entry.arguments
-    input_attributes, result_attributes = function.arg_attrs, function.res_attrs
+    signature, body, result_attributes = function.function_type, function.body, function.res_attrs
+    inputs, results = signature.inputs, signature.results
     p.write("(")
-    for position, type in enumerate(inputs):
-        p.write(", " if position else "")
-        if arguments:
-            p.argument(arguments[position], _entries(input_attributes, position))
-        else:
-            p.write(type)
-            p.dictionary(_entries(input_attributes, position))
+    p.parameters(inputs if body.is_empty else body.entry.arguments, function.arg_attrs)
     p.write((", ...)" if inputs else "...)") if is_variadic else ")")
-    if results:
-        enclosed = len(results) > 1 or isinstance(results[0], FunctionType) or _entries(result_attributes, 0)
-        p.write(" -> (" if enclosed else " -> ")
-        for position, type in enumerate(results):
-            p.write(", " if position else "", type)
-            p.dictionary(_entries(result_attributes, position))
-        p.write(")" if enclosed else "")
+    if len(results) == 1 and not isinstance(results[0], FunctionType) and not (result_attributes and result_attributes[0].entries):
+        p.write(" -> ", results)
+    elif results:
+        p.write(" -> (")
+        p.parameters(results, result_attributes)
+        p.write(")")
 
 
 def print_body(p: Printer, function: FunctionLike, elide: Sequence[str] = ()) -> None:

@@ -10,4 +10,4 @@ cdef object segment_attribute(list sizes)
 cdef object encode(Field field, object value)
 cdef object violation(Field field, object held)
 cdef tuple as_types(object held)
-cdef uint64_t signature_of(OpData* op) noexcept
+cdef uint64_t signature_of(OpData* op, Field ignored=*) noexcept

@@ -1,5 +1,6 @@
 """Reading and writing an op's declared fields by name."""
 
+from cpython.object cimport Py_TYPE
 from cpython.ref cimport PyObject
 from libc.stdint cimport uint32_t
 
@@ -43,7 +44,7 @@ cdef inline uint64_t serial_of(PyObject* held) noexcept:
     return 0 if held == NULL else (<Interned>held).serial
 
 
-cdef uint64_t signature_of(OpData* op) noexcept:
+cdef uint64_t signature_of(OpData* op, Field ignored=None) noexcept:
     """A hash of all but the identity of the op's operands, its successors and its regions."""
     cdef uint64_t state = mix((<OpInfo>op.info).serial, <uint64_t>op.operand_count << 32)
     cdef uint32_t i
@@ -54,7 +55,10 @@ cdef uint64_t signature_of(OpData* op) noexcept:
     for i in range(op.result_count):
         state = mix(state, serial_of(results_of(op)[i].type))
     for i in range(op.attribute_count):
-        state = mix(state, serial_of(attributes_of(op)[i]))
+        if ignored is not None and <int>i == ignored.position and attributes_of(op)[i] != NULL:
+            state = mix(state, <size_t>Py_TYPE(<object>attributes_of(op)[i]))
+        else:
+            state = mix(state, serial_of(attributes_of(op)[i]))
     return state
 
 

@@ -14,7 +14,7 @@ from mlirc.ir.terms import Rule, Term
 from mlirc.ir.traits import EQUAL_SEGMENTS, UNREGISTERED
 
 _SEGMENTS = Attr(I32Array, name="operandSegmentSizes")
-_HOOKS = ("verify", "verify_signature", "fold", "result_names", "argument_names", "parents", "default_dialect")
+_HOOKS = ("verify", "verify_signature", "fold", "result_names", "argument_names", "hides_regions", "named_near", "parents", "default_dialect")
 _MAY_SHADOW = {"result", "results", "operands", "regions", "successors"}
 _RESERVED = {name for name in vars(Operation) if name not in _MAY_SHADOW} | {"type", "types", "info", "syntax"}
 
@@ -64,12 +64,15 @@ class Op(Operation, metaclass=_OpClass):
     A class with no name is a base that lends its fields, traits and methods. Calling a class makes a term of
     a rewrite rule; a `Builder` makes ops. A class may define:
 
-    - `syntax`, a format (see formats.lark), or else `parse(cls, p)` and `print(self, p)`;
-    - `verify_signature(self)`, which may look only at the op's types and attributes, as it runs once for each
+    - `syntax`, a format (see formats.lark), or else `parse(cls, p)` and `print(self, p)`. What they do is
+      remembered, so `parse` may look only at the text, and `print` only at the op itself; `hides_regions` says that
+      it looks at no region either;
+    - `verify_signature(self)`, which may look only at the op's types and attributes, a symbol's name aside, as it runs once for each
       combination of them; and `verify(self)`, which runs on each op and may look anywhere;
     - `fold(self, *constants)`, called when every operand is constant: an attribute for each result, or None;
     - `result_names`, a name for the first result, a tuple for all, or a method that gives either;
       `named_after` names the one attribute that the method reads, so that its answers are remembered;
+      `named_near` names an op that must define an operand for the method to be called;
     - `argument_names(self, region)`, names for the arguments of an entry block;
     - `parents`, the names of the ops that it may be directly inside;
     - `default_dialect`, whose prefix is left out in its regions.

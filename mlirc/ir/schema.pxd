@@ -54,6 +54,7 @@ cdef class Field:
     cdef readonly Arity arity
     cdef readonly int position  # among the fields of its kind
     cdef readonly int index  # among all fields
+    cdef bint is_at_position  # it is one item, and so is each field of its kind before it
     cdef public Interned fixed_type
     cdef public Interned default_type
     cdef public Derivation derivation
@@ -79,8 +80,9 @@ cdef class OpInfo:
     cdef readonly dict by_attribute_name
     cdef readonly Field segments
     cdef public tuple parents
-    cdef public str default_dialect
+    cdef public str default_dialect, named_near
     cdef public object verify, verify_signature, fold, result_names, argument_names
+    cdef public bint hides_regions
     cdef public Field named_after
     cdef public object format  # set by the syntax package on first use
     cdef bytes encoded_name

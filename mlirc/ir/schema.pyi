@@ -59,6 +59,8 @@ class OpInfo:
     fold: Callable[..., Any] | None
     result_names: Any
     argument_names: Callable[..., Any] | None
+    named_near: str | None
+    hides_regions: bool
     named_after: Field | None
     format: Any
     def __init__(self, name: str, cls: type, traits: int, fields: list[Field]) -> None: ...

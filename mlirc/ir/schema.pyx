@@ -58,6 +58,7 @@ cdef class OpInfo:
             field.position = len(by_kind[<int>field.kind])
             by_kind[<int>field.kind].append(field)
             self.variable_count[<int>field.kind] += field.arity != ONE
+            field.is_at_position = not self.variable_count[<int>field.kind]
         self.operands, self.results, self.attributes, self.regions, self.successors = map(tuple, by_kind)
         self.by_name = {field.name: field for field in fields}
         self.by_attribute_name = {field.attribute_name: field for field in self.attributes}

@@ -10,5 +10,7 @@ def quoted(text: str) -> str:
 
 
 def keyword_or_quoted(text: str) -> str:
+    if text.isascii() and text.isidentifier():
+        return text
     is_bare = text.isascii() and text[:1] not in "$." and text.translate(_NAME_PUNCTUATION).isidentifier()
     return text if is_bare else quoted(text)

@@ -2,7 +2,7 @@ from cpython.ref cimport PyObject
 from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
 
 from mlirc.ir.interned cimport Interned
-from mlirc.ir.schema cimport Field, OpInfo
+from mlirc.ir.schema cimport OPERAND, RESULT, Field, OpInfo
 
 
 cdef enum:
@@ -136,7 +136,7 @@ cdef struct Range:
     Py_ssize_t count
 
 cdef void expect_to_fill(void* memory, size_t size) noexcept
-cdef int field_range(OpData* op, Field field, Range* found) except -1
+cdef int find_range(OpData* op, Field field, Range* found) except -1
 cdef object symbol_name(OpData* op)
 cdef OpData* next_in_preorder(OpData* op, OpData* root) noexcept
 
@@ -147,6 +147,15 @@ cdef inline PyObject* keep(Arena arena, Interned held) except NULL:
         arena.kept.add(held)
         held.keeper = arena.serial
     return <PyObject*>held
+
+
+cdef inline int field_range(OpData* op, Field field, Range* found) except -1:
+    """Which of the op's operands, results, regions or successors `field` stands for."""
+    if field.is_at_position and field.kind <= RESULT and (<OpInfo>op.info).segments is None:
+        if <uint32_t>field.position < (op.operand_count if field.kind == OPERAND else op.result_count):
+            found.start, found.count = field.position, 1
+            return 0
+    return find_range(op, field, found)
 
 
 cdef inline ValueData* results_of(OpData* op) noexcept:

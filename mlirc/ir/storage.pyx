@@ -356,8 +356,7 @@ cdef OpData* next_in_preorder(OpData* op, OpData* root) noexcept:
     return found
 
 
-cdef int field_range(OpData* op, Field field, Range* found) except -1:
-    """Which of the op's operands, results, regions or successors `field` stands for."""
+cdef int find_range(OpData* op, Field field, Range* found) except -1:
     cdef OpInfo info = field.info
     cdef Py_ssize_t total, each, i
     cdef tuple siblings, sizes

@@ -86,7 +86,7 @@ cdef class Verifier:
         for i in range(op.operand_count):
             self.check_visible(op, i)
         if not info.traits & UNREGISTERED:
-            signature = signature_of(op)
+            signature = signature_of(op, info.by_attribute_name["sym_name"] if info.traits & SYMBOL else None)
             if good_signatures[signature % REMEMBERED] != signature:
                 self.check_signature(op, info)
                 good_signatures[signature % REMEMBERED] = signature

@@ -20,6 +20,7 @@ class Aliases:
         self.enabled = enabled
         self.spelling = spelling
         self.names = names or {}
+        self.is_provisional = False
         self.counts: dict[str, int] = {}
         self.definitions: dict[Attribute, str] = {}
         self.blobs: dict[Blob, None] = {}
@@ -33,6 +34,13 @@ class Aliases:
             self._visit(attribute)
         self._deepest_child = max(self._deepest_child, self.depths[attribute])
         return self.texts[attribute]
+
+    def show_in_passing(self, attribute: Attribute) -> str:
+        """With only the aliases that other uses earn, as upstream shows the attributes of a region's arguments."""
+        self.is_provisional |= self.enabled and attribute.alias() is not None
+        if attribute.is_distinct:
+            return self.show(attribute)
+        return self.names.get(attribute) or attribute.spell(self.show_in_passing)
 
     def _visit(self, attribute: Attribute) -> None:
         stem = attribute.alias()

@@ -5,7 +5,7 @@ from mlirc.syntax.scanner cimport Scanner, SpanTable
 
 cdef class AttributeParser(Scanner):
     cdef Arena arena
-    cdef SpanTable seen  # types and attributes, by their text
+    cdef SpanTable seen  # types and attributes, by their text; `count` is 2 for a word that starts a type, 1 for another
     cdef int depth
     cdef readonly dict aliases, blobs, finishers
     cdef readonly bint allow_unregistered
@@ -18,6 +18,7 @@ cdef class AttributeParser(Scanner):
     cpdef list result_types(self)
     cpdef list parenthesized_types(self)
     cpdef Interned attribute(self, Interned type=*)
+    cdef Interned typed_number(self)
     cdef Interned number_attribute(self, Interned type)
     cdef object bits_of(self, object value, Interned type, const char* start)
     cpdef dict attributes(self)

@@ -4,7 +4,7 @@ from cpython.ref cimport PyObject
 
 from mlirc.ir.interned cimport intern
 from mlirc.ir.storage cimport keep
-from mlirc.syntax.scanner cimport LETTER, SUFFIX, Entry
+from mlirc.syntax.scanner cimport BARE, LETTER, SUFFIX, Entry
 
 from mlirc.ir.attributes import FloatAttr, IntegerAttr, StringAttr, SymbolRefAttr, unit
 from mlirc.ir.types import FloatType, FunctionType, IndexType, IntegerType, f64, i64
@@ -68,7 +68,13 @@ cdef class AttributeParser(Scanner):
         return self.remembered(stop, parse_type, None)
 
     cpdef bint at_type(self) except -1:
-        return self.cursor[0] in b"(!" or is_type_keyword(self.cursor[:self.bare_end() - self.cursor].decode())
+        if self.cursor[0] in b"(!":
+            return True
+        cdef Py_ssize_t length = self.bare_end() - self.cursor
+        cdef Py_ssize_t index = self.seen.find(self.cursor, length)
+        if not self.seen.entries[index].count:
+            self.seen.entries[index].count = 1 + is_type_keyword(self.cursor[:length].decode())
+        return self.seen.entries[index].count == 2
 
     cpdef list types(self):
         cdef list types = [self.type()]
@@ -93,7 +99,7 @@ cdef class AttributeParser(Scanner):
     cpdef Interned attribute(self, Interned type=None):
         cdef const char* stop
         if self.at_number():
-            return self.number_attribute(type)
+            return self.number_attribute(type) if type is not None else self.typed_number()
         if self.cursor[0] == c'"':
             return intern(StringAttr, (self.string(), self.type() if type is None and self.take(c":") else None))
         if self.cursor[0] == c"@":
@@ -109,6 +115,21 @@ cdef class AttributeParser(Scanner):
             stop = self.run_end(self.cursor + 1, SUFFIX) if self.cursor[0] == c"#" else self.bare_end()
             stop = self.group_end(stop) if stop[0] == c"<" else stop
         return self.remembered(stop if stop != self.cursor else NULL, parse_attribute, ANY_ATTRIBUTE)
+
+    cdef Interned typed_number(self):
+        """Programs repeat a few constants, nearly always written `1 : i32`, so those are looked up too."""
+        cdef const char* stop = self.run_end(self.cursor, SUFFIX)
+        stop = self.run_end(stop + 1, SUFFIX) if stop[0] == c"+" else stop
+        if stop[0] != c" " or stop[1] != c":" or stop[2] != c" " or stop[3] not in b"ifb":
+            return self.number_attribute(None)
+        stop = self.run_end(stop + 3, BARE)
+        cdef Py_ssize_t index = self.seen.find(self.cursor, stop - self.cursor)
+        if self.seen.entries[index].value == NULL:
+            number = self.number_attribute(None)
+            self.seen.entries[index].value = keep(self.arena, number)
+            return number
+        self.advance(stop)
+        return <Interned>self.seen.entries[index].value
 
     cdef Interned number_attribute(self, Interned type):
         cdef const char* start = self.cursor

@@ -98,7 +98,10 @@ def _tensor(p: AttributeParser) -> Type:
     shape, element = _shape(p), p.type()
     if shape is None:
         return types.UnrankedTensorType(element)
-    return types.TensorType(tuple(shape), element, p.attribute() if p.accept(",") else None)
+    tensor = types.TensorType(tuple(shape), element, p.attribute() if p.accept(",") else None)
+    if check := getattr(tensor.encoding, "check_tensor", None):
+        check(tensor)
+    return tensor
 
 
 def _memref(p: AttributeParser) -> Type:

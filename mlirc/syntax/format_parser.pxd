@@ -3,7 +3,8 @@ from libc.stdint cimport int32_t
 
 from mlirc.ir.schema cimport MAX_FIELDS, Derivation, Field, OpInfo
 from mlirc.ir.storage cimport OpData, RegionData
-from mlirc.syntax.scopes cimport Reference, ScopeParser
+from mlirc.syntax.recall cimport RecallingParser
+from mlirc.syntax.scopes cimport Reference
 from mlirc.syntax.steps cimport Format, Step
 
 
@@ -21,23 +22,20 @@ cdef struct Gathered:
     Slot slots[MAX_FIELDS]
 
 
-cdef class FormatParser(ScopeParser):
-    # Stacks, since an op's regions are read before the op can be made.
-    cdef Reference* references
+cdef class FormatParser(RecallingParser):
+    # Stacks, as `references` is.
     cdef Reference* arguments
     cdef void** pointers
-    cdef dict recalled  # by directive and text: what a remembered directive gave
-    cdef size_t reference_count, reference_capacity
     cdef size_t argument_count, argument_capacity
     cdef size_t pointer_count, pointer_capacity
 
     cdef RegionData* read_region(self, OpInfo owner, list arguments) except NULL
 
-    cdef Reference* push_reference(self) except NULL
     cdef int push_pointer(self, void* pointer) except -1
     cdef OpData* read_formatted(self, OpInfo info, Format format, const char* start) except NULL
     cdef dict run(self, Gathered* gathered, list steps, Py_ssize_t first, dict attributes)
     cdef dict run_group(self, Gathered* gathered, Step group, dict attributes)
+    cdef bint type_precedes(self, list steps, Py_ssize_t following) except -1
     cdef bint starts(self, Step step) except -1
     cdef int read_operands(self, Slot* slot, Field field) except -1
     cdef int read_bindings(self, Slot* slot, Step step) except -1
@@ -46,7 +44,6 @@ cdef class FormatParser(ScopeParser):
     cdef int read_regions(self, Gathered* gathered, Step step) except -1
     cdef bint run_directive(self, Gathered* gathered, Step step) except -1
     cdef bint call_directive(self, Gathered* gathered, Step step) except -1
-    cdef bytes read_without_names(self)
     cdef tuple learn(self, Gathered* gathered, Step step, size_t first, size_t last)
     cdef int store(self, Slot* slot, Step parameter, object value) except -1
     cdef object stored(self, Gathered* gathered, Step parameter)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False
 """Reads an op by interpreting its format."""
 
 from libc.stdlib cimport free
@@ -9,7 +10,8 @@ from mlirc.ir.handles cimport block_in, region_in, store_attributes
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport ATTRIBUTE, MANY, ONE, OPERAND, REGION, RESULT, SUCCESSOR
 from mlirc.ir.storage cimport BlockData, attach_region, attributes_of, keep, link_use, results_of, successors_of
-from mlirc.syntax.scanner cimport SPACE, reserve
+from mlirc.syntax.recall cimport is_same_name
+from mlirc.syntax.scanner cimport reserve
 from mlirc.syntax.scopes cimport Name
 from mlirc.syntax.steps cimport (
     ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
@@ -35,27 +37,13 @@ cdef inline Slot* slot_for(Gathered* gathered, Step step) noexcept:
     return &gathered.all_results if step.code == ALL_RESULT_TYPES else gathered.slots + step.field.index
 
 
-cdef inline bint is_same_name(Reference* first, Reference* second) noexcept:
-    return first.entry == second.entry and first.number == second.number
-
-
-cdef class FormatParser(ScopeParser):
-    def __cinit__(self, *arguments, **options):
-        self.recalled = {}
-
+cdef class FormatParser(RecallingParser):
     def __dealloc__(self):
-        free(self.references)
         free(self.arguments)
         free(self.pointers)
 
     cdef RegionData* read_region(self, OpInfo owner, list arguments) except NULL:
         raise NotImplementedError
-
-    cdef Reference* push_reference(self) except NULL:
-        if self.reference_count == self.reference_capacity:
-            reserve(<void**>&self.references, &self.reference_capacity, self.reference_count + 1, sizeof(Reference))
-        self.reference_count += 1
-        return self.references + self.reference_count - 1
 
     cdef int push_pointer(self, void* pointer) except -1:
         if self.pointer_count == self.pointer_capacity:
@@ -144,9 +132,19 @@ cdef class FormatParser(ScopeParser):
         if step.code == CUSTOM:
             if self.run_directive(gathered, step):
                 return self.run(gathered, group.steps, first + 1, attributes)
-        elif self.starts(step):
+        elif self.starts(step) and (step.code != TYPES or self.type_precedes(group.steps, first + 1)):
             return self.run(gathered, group.steps, first, attributes)
         return self.run(gathered, group.otherwise, 0, attributes) if group.otherwise else attributes
+
+    cdef bint type_precedes(self, list steps, Py_ssize_t following) except -1:
+        """Whether the literal that the format has after a type is there too, which is what tells `i1, f32` from `f32`."""
+        if following == len(steps) or (<Step>steps[following]).code != LITERAL or (<Step>steps[following - 1]).field.arity == MANY:
+            return True
+        cdef const char* start = self.cursor
+        self.type()
+        cdef bint found = self.starts(<Step>steps[following])
+        self.cursor = start
+        return found
 
     cdef bint starts(self, Step step) except -1:
         if step.code == LITERAL:
@@ -248,7 +246,7 @@ cdef class FormatParser(ScopeParser):
     cdef bint run_directive(self, Gathered* gathered, Step step) except -1:
         cdef const char* start = self.cursor
         cdef size_t first = self.reference_count, place
-        cdef bytes text = self.read_without_names() if step.flag else None
+        cdef bytes text = self.read_without_names(first, False) if step.flag else None
         cdef size_t last = self.reference_count
         cdef const char* stop = self.cursor
         cdef Step parameter
@@ -274,32 +272,6 @@ cdef class FormatParser(ScopeParser):
                 copy = self.push_reference()
                 copy[0] = self.references[first + place]
         return True
-
-    cdef bytes read_without_names(self):
-        """The next word with its brackets, with each `%name` pushed and replaced by the place of its first use."""
-        cdef char text[256]
-        cdef size_t length = 0, first = self.reference_count, place
-        cdef int depth = 0
-        cdef const char* position = self.cursor
-        cdef Reference* name
-        while depth or not (self.classes[<unsigned char>position[0]] & SPACE or position[0] in b",:)]>}{="):
-            if position == self.end or length > sizeof(text) - 2 or position[0] in b'"/':
-                return None
-            depth += (position[0] in b"([<") - (position[0] in b")]>")
-            text[length] = position[0]
-            length += 1
-            position += 1
-            if position[-1] == c"%":
-                self.cursor = position - 1
-                name = self.push_reference()
-                position = self.read_reference(name, True)
-                place = first
-                while not is_same_name(self.references + place, name):
-                    place += 1
-                text[length] = place - first
-                length += 1
-        self.advance(position)
-        return text[:length]
 
     cdef tuple learn(self, Gathered* gathered, Step step, size_t first, size_t last):
         """For each parameter, its attribute, or which of the names from `first` to `last` its operands are."""

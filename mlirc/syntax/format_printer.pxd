@@ -5,7 +5,7 @@ from mlirc.syntax.writer cimport Writer
 
 cdef class FormatPrinter(Writer):
     cdef dict spelled  # by kind, the text of each attribute in an op's own syntax
-    cdef dict templates  # of remembered directives: text, then alternately an operand's place and text
+    cdef dict templates  # of what Python printed: text, then alternately an operand's place and text
 
     cdef int put_region(self, RegionData* region, bint arguments, bint terminator, bint empty_block) except -1
     cdef int run(self, OpData* op, Format format, list steps, size_t* next_argument) except -1
@@ -16,3 +16,6 @@ cdef class FormatPrinter(Writer):
     cdef int put_bindings(self, OpData* op, Step step, size_t* next_argument) except -1
     cdef int call_directive(self, OpData* op, Step step) except -1
     cdef int put_remembered(self, OpData* op, Step step) except -1
+    cdef int start_template(self, OpData* op, object positions) except -1
+    cdef list finish_template(self, object key, size_t start)
+    cdef int put_template(self, OpData* op, list template) except -1

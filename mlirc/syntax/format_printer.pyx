@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False
 """Prints an op by interpreting its format."""
 
 from cpython.ref cimport PyObject
@@ -92,7 +93,7 @@ cdef class FormatPrinter(Writer):
             elif step.code == NEW_LINE:
                 self.newline()
             elif step.code == CUSTOM:
-                self.put_remembered(op, step) if step.flag else self.call_directive(op, step)
+                self.put_remembered(op, step) if step.flag and self.blanks is None else self.call_directive(op, step)
         return 0
 
     cdef int call_directive(self, OpData* op, Step step) except -1:
@@ -107,7 +108,6 @@ cdef class FormatPrinter(Writer):
     cdef int put_remembered(self, OpData* op, Step step) except -1:
         cdef Step parameter
         cdef Range span
-        cdef Py_ssize_t i
         cdef size_t start = self.size
         cdef list shape = [step]
         for parameter in step.steps:
@@ -119,19 +119,36 @@ cdef class FormatPrinter(Writer):
         key = tuple(shape)
         cdef list template = self.templates.get(key)
         if template is None:
-            blanks = {}
+            positions = []
             for parameter in step.steps:
                 if parameter.code == OPERANDS:
                     field_range(op, parameter.field, &span)
-                    for i in range(span.start, span.start + span.count):
-                        if blanks.setdefault(<size_t>op.operands[i].value, i) != i:  # which use is which is unknown
-                            return self.call_directive(op, step)
-            self.blanks = blanks
+                    positions += range(span.start, span.start + span.count)
+            self.start_template(op, positions)
             self.call_directive(op, step)
+            template = self.finish_template(key, start)
+        return self.put_template(op, template)
+
+    cdef int start_template(self, OpData* op, object positions) except -1:
+        cdef Py_ssize_t i
+        self.blanks = {<size_t>op.operands[i].value: i for i in positions}
+        if len(self.blanks) < len(positions):  # there would be no telling which use of a value is which
             self.blanks = None
-            template = self.templates[key] = self.buffer[start:self.size].split(b"\0")
-            template[1::2] = map(int, template[1::2])
-            self.size = start
+        return 0
+
+    cdef list finish_template(self, object key, size_t start):
+        """Takes back what was printed since `start`, and gives it as a template."""
+        cdef bytes text = self.buffer[start:self.size]
+        cdef list template = text.split(b"\0")
+        template[1::2] = [int(place) for place in template[1::2]]
+        if self.blanks is not None and b"\n" not in text:
+            self.templates[key] = template
+        self.blanks = None
+        self.size = start
+        return template
+
+    cdef int put_template(self, OpData* op, list template) except -1:
+        cdef Py_ssize_t i
         for i in range(len(template)):
             if i % 2:
                 self.put_value(op.operands[<Py_ssize_t>template[i]].value)

@@ -89,6 +89,7 @@ class _Compiler:
         self.after_punctuation = False
         self.listed: set[Field | None] = {info.segments}
         self.bound_regions: set[Field] = set()
+        self.calls_python = False
         self.last_anchor: Step | None = None
 
     def compile(self, tree: Any) -> Format:
@@ -98,7 +99,9 @@ class _Compiler:
             if field.derivation and not field.derivation.function:
                 equals[field.derivation.sources[0].index].append(field)
         unlisted = tuple(field for field in self.info.attributes if field not in self.listed)
-        return Format(steps, tuple(map(tuple, equals)), unlisted)
+        format = Format(steps, tuple(map(tuple, equals)), unlisted)
+        format.calls_python = self.calls_python
+        return format
 
     def sequence(self, tree: Any) -> list[Step]:
         return [self.element(child) for child in tree[1:]]
@@ -142,6 +145,7 @@ class _Compiler:
             step.steps = [self.value(child) for child in children[1:]]
             plain = (each.code in (Code.OPERANDS, Code.ATTRIBUTE_VALUE) and not each.flag for each in step.steps)
             step.flag = step.detail.remembered and all(plain)
+            self.calls_python |= not step.flag
         return step
 
     def anchor(self, tree: Any) -> Step:

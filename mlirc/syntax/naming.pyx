@@ -4,7 +4,7 @@ from cpython.ref cimport PyObject
 
 from mlirc.ir.handles cimport op_handle, region_handle
 from mlirc.ir.schema cimport OpInfo
-from mlirc.ir.storage cimport BlockData, attributes_of, regions_of, results_of
+from mlirc.ir.storage cimport BlockData, attributes_of, defining_op, regions_of, results_of
 
 
 cdef bytes sanitized(str name):
@@ -102,8 +102,18 @@ cdef class Namer:
         return (len(self.names) - 1) << 2 | NAMED
 
 
+cdef bint has_operand_from(OpData* op, str name) except -1:
+    cdef uint32_t i
+    for i in range(op.operand_count):
+        if defining_op(op.operands[i].value) != NULL and (<OpInfo>defining_op(op.operands[i].value).info).name == name:
+            return True
+    return False
+
+
 cdef tuple hints_for(Namer namer, OpData* op, OpInfo info):
     cdef PyObject* attribute
+    if info.named_near is not None and not has_operand_from(op, info.named_near):
+        return ()
     key = hook = info.result_names
     if callable(hook):
         attribute = NULL if info.named_after is None else attributes_of(op)[info.named_after.position]

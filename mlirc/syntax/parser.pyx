@@ -17,6 +17,7 @@ from mlirc.syntax.scopes cimport Name, Reference
 from mlirc.syntax.steps cimport Format
 
 from mlirc.ir import registry
+from mlirc.ir.attributes import DictionaryAttr
 from mlirc.ir.diagnostics import CompileError, suggestion
 from mlirc.ir.locations import FileLocation, Location
 from mlirc.ir.op import unregistered_info
@@ -193,14 +194,26 @@ cdef class Parser(FormatParser):
         return info
 
     cdef OpData* read_body(self, OpInfo info, const char* start) except NULL:
+        format = info.format if info.format is not None else format_of(info)
+        if type(format) is Format and not (<Format>format).calls_python:
+            return self.read_syntax(info, format, start)
+        cdef const char* body = self.cursor
+        cdef size_t regions_opened = self.regions_opened
+        self.arena.location = start - self.begin + 1
+        cdef OpData* op = self.recall_op(info)
+        if op == NULL:
+            op = self.read_syntax(info, format, start)
+            if regions_opened == self.regions_opened and not op.successor_count:
+                self.learn_op(op, body)
+        return op
+
+    cdef OpData* read_syntax(self, OpInfo info, object format, const char* start) except NULL:
         cdef OpData* op
         cdef OpInfo outer
-        format = info.format if info.format is not None else format_of(info)
         if type(format) is Format:
             op = self.read_formatted(info, <Format>format, start)
         elif format:
             outer, self.current = self.current, info
-            self.arena.location = start - self.begin + 1
             try:
                 op = self.detached(info.cls.parse(self))
             except ValueError as problem:
@@ -371,6 +384,24 @@ cdef class Parser(FormatParser):
         name.location = self.optional_location()
         return name
 
+    def parameters(self):
+        cdef list names = [], types = [], attributes = []
+        cdef const char* comma
+        while self.cursor[0] not in b").":
+            if names or (not types and self.cursor[0] == c"%"):
+                names.append(self.argument(attributes=True))
+                types.append((<Name>names[-1]).type)
+                attributes.append((<Name>names[-1]).attributes)
+            else:
+                types.append(self.type())
+                attributes.append(self.attributes())
+                self.optional_location()
+            comma = self.cursor
+            if not self.take(c",") or self.cursor[0] in b").":
+                self.cursor = comma
+                break
+        return names, types, [DictionaryAttr.of(each) for each in attributes] if any(attributes) else None
+
     def optional_location(self):
         return self.read_location() if self.literal_end("loc", 3) != NULL else None
 
@@ -381,4 +412,4 @@ cdef class Parser(FormatParser):
         return op_handle(self.arena, make_op(self.builder, <OpInfo?>cls.info, operands, named))
 
     def body(self, cls):
-        return op_handle(self.arena, self.read_body(<OpInfo?>cls.info, self.cursor))
+        return op_handle(self.arena, self.read_syntax(<OpInfo?>cls.info, format_of(cls.info), self.cursor))

@@ -1,4 +1,4 @@
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from mlirc.ir import Op, Region, Value
@@ -10,6 +10,8 @@ class Printer(FormatPrinter):
 
     def argument(self, value: Value, attributes: dict[str, Any] | None = None) -> None:
         """`%name: type`."""
+    def parameters(self, items: Sequence[Any], dictionaries: Sequence[Any] | None) -> None:
+        """Types or block arguments, each with its dictionary."""
     def region(
         self, region: Region, *, arguments: bool = True, terminator: bool = True, empty_block: bool = False
     ) -> None:

@@ -3,6 +3,7 @@
 from cpython.ref cimport PyObject
 from libc.stdint cimport uint32_t
 
+from mlirc.ir.access cimport signature_of
 from mlirc.ir.handles cimport (
     Operation, all_attributes, node_of, op_handle, op_in, region_in, resolve_location, value_in,
 )
@@ -17,6 +18,7 @@ from mlirc.syntax.naming cimport Namer
 from mlirc.syntax.steps cimport Format
 from mlirc.syntax.writer cimport put, put_attribute, put_bytes
 
+from mlirc.ir.attributes import DictionaryAttr
 from mlirc.ir.diagnostics import CompileError
 from mlirc.ir.locations import FileLocation, Location
 from mlirc.ir.spelling import quoted
@@ -69,6 +71,21 @@ cdef class Printer(FormatPrinter):
         return put(self, <const char*>info.encoded_name + skipped, len(info.encoded_name) - skipped)
 
     cdef int put_body(self, OpData* op, OpInfo info) except -1:
+        """Python prints once for each signature, unless the text shows blocks."""
+        cdef size_t start = self.size
+        if type(info.format) is Format and not (<Format>info.format).calls_python:
+            return self.put_syntax(op, info)
+        if op.successor_count or (op.region_count and not info.hides_regions):
+            return self.put_syntax(op, info)
+        key = signature_of(op)
+        cdef list template = self.templates.get(key)
+        if template is None:
+            self.start_template(op, range(op.operand_count))
+            self.put_syntax(op, info)
+            template = self.finish_template(key, start)
+        return self.put_template(op, template)
+
+    cdef int put_syntax(self, OpData* op, OpInfo info) except -1:
         cdef size_t next_argument = 0
         if type(info.format) is Format:
             return self.run(op, <Format>info.format, (<Format>info.format).steps, &next_argument)
@@ -162,11 +179,22 @@ cdef class Printer(FormatPrinter):
         put(self, ": ", 2)
         put_attribute(self, <Interned>argument.type)
         if attributes:
-            self.dictionary(attributes)
+            self.put_text(" " + self.aliases.show_in_passing(DictionaryAttr.of(attributes)))
         return self.put_location(argument.location) if self.debug_info else 0
 
     def argument(self, value, dict attributes=None):
         self.put_argument(value_in(self.arena, value), attributes)
+
+    def parameters(self, items, dictionaries):
+        for position, item in enumerate(items):
+            put(self, ", ", 2 if position else 0)
+            entries = dict(dictionaries[position].entries) if dictionaries else None
+            if isinstance(item, Interned):
+                put_attribute(self, item)
+                if entries:
+                    self.dictionary(entries)
+            else:
+                self.put_argument(value_in(self.arena, item), entries)
 
     def region(self, region, *, bint arguments=True, bint terminator=True, bint empty_block=False):
         self.put_region(region_in(self.arena, region), arguments, terminator, empty_block)
@@ -222,7 +250,7 @@ def to_bytes(Operation root not None, *, bint generic=False, bint local_scope=Fa
     try:
         namer.name_all(scope)
         printer = printed(root, namer, aliases, debug_info)
-        if aliases.final_names() != aliases.names:
+        if aliases.is_provisional or aliases.final_names() != aliases.names:
             aliases = Aliases(is_file, spelling, aliases.final_names())
             printer = printed(root, namer, aliases, debug_info)
     finally:

@@ -1,10 +1,11 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 
 cdef struct Entry:
     const char* text
     void* value
     void* extra
+    uint64_t last_word
     uint32_t length
     uint32_t hash
     uint32_t count

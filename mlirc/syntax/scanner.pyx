@@ -2,8 +2,9 @@
 
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.stdlib cimport calloc, free, realloc
-from libc.string cimport memcmp, memset, strchr
+from libc.string cimport memcmp, memcpy, memset, strchr
 
+from mlirc.ir.interned cimport mix
 from mlirc.ir.storage cimport LOCATION_ATTRIBUTE
 
 from mlirc.ir.diagnostics import CompileError, SourcePosition
@@ -22,6 +23,18 @@ cdef int reserve(void** items, size_t* capacity, size_t wanted, size_t item_size
     return 0
 
 
+cdef inline uint64_t last_word(const char* text, size_t length) noexcept:
+    """Up to eight bytes, which are all of most names."""
+    cdef uint64_t word = 0
+    cdef size_t i
+    if length >= 8:
+        memcpy(&word, text + length - 8, 8)
+        return word
+    for i in range(length):
+        word = word << 8 | <unsigned char>text[i]
+    return word
+
+
 cdef class SpanTable:
     """Gives each distinct piece of the source one entry, at an index that never changes."""
 
@@ -30,26 +43,29 @@ cdef class SpanTable:
         free(self.buckets)
 
     cdef Py_ssize_t find(self, const char* text, size_t length) except -1:
-        cdef uint32_t hash = 5381
+        cdef uint64_t last = last_word(text, length), state = length, word
         cdef uint32_t bucket
-        cdef size_t i
+        cdef size_t at = 0
         cdef Entry* entry
-        for i in range(length):
-            hash = hash * 31 + <unsigned char>text[i]
-        hash *= 0x9E3779B1U
-        hash ^= hash >> 15
+        while at + 8 < length:
+            memcpy(&word, text + at, 8)
+            state = mix(state, word)
+            at += 8
+        cdef uint32_t hash = mix(state, last) >> 32
         if self.size == self.capacity:
             self.grow()
         bucket = hash & (2 * self.capacity - 1)
         while self.buckets[bucket]:
             entry = self.entries + self.buckets[bucket] - 1
-            if entry.hash == hash and entry.length == length and memcmp(entry.text, text, length) == 0:
-                return self.buckets[bucket] - 1
+            if entry.last_word == last and entry.length == length:
+                if length <= 8 or memcmp(entry.text, text, length - 8) == 0:
+                    return self.buckets[bucket] - 1
             bucket = (bucket + 1) & (2 * self.capacity - 1)
         entry = <Entry*>memset(self.entries + self.size, 0, sizeof(Entry))
         entry.text = text
         entry.length = length
         entry.hash = hash
+        entry.last_word = last
         self.size += 1
         self.buckets[bucket] = self.size
         return self.size - 1
@@ -147,9 +163,7 @@ cdef class Scanner:
         if length > 1 and memcmp(self.cursor, literal, length):
             return NULL
         cdef char following = self.cursor[length]
-        if self.classes[<unsigned char>literal[length - 1]] & LETTER or (
-            self.classes[<unsigned char>literal[0]] & LETTER
-        ):
+        if self.classes[<unsigned char>literal[0]] & LETTER:
             if self.classes[<unsigned char>following] & BARE:
                 return NULL
         elif literal[length - 1] == c"-" and following == c">":

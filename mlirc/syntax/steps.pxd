@@ -38,4 +38,5 @@ cdef class Step:
 cdef class Format:
     cdef readonly list steps
     cdef readonly tuple equals  # for each field, those declared to have its type
+    cdef public bint calls_python
     cdef readonly tuple unlisted  # the attributes that only the dictionary shows

@@ -18,6 +18,7 @@ class Step:
     def __init__(self, code: int, field: Field | None = None) -> None: ...
 
 class Format:
+    calls_python: bool
     def __init__(
         self, steps: list[Step], equals: tuple[tuple[Field, ...], ...], unlisted: tuple[Field, ...]
     ) -> None: ...

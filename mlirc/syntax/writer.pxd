@@ -32,7 +32,10 @@ cdef class Writer:
 cdef inline int put(Writer writer, const char* text, size_t length) except -1:
     if writer.size + length > writer.capacity:
         writer.make_room(length)
-    memcpy(writer.buffer + writer.size, text, length)
+    if length == 1:
+        writer.buffer[writer.size] = text[0]
+    elif length:
+        memcpy(writer.buffer + writer.size, text, length)
     writer.size += length
     return 0
 

@@ -1,6 +1,7 @@
 """The printer's buffer, and how values, blocks, types and attributes go into it."""
 
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
+from libc.string cimport memset
 
 from mlirc.ir.handles cimport Block, Value, block_in, value_in
 from mlirc.ir.storage cimport expect_to_fill
@@ -27,17 +28,26 @@ cdef class Writer:
         return put_bytes(self, text.encode("utf-8", "surrogateescape"))
 
     cdef int put_number(self, size_t number) except -1:
-        cdef char digits[20]
-        cdef int start = 20
-        while start == 20 or number:
-            start -= 1
-            digits[start] = c"0" + number % 10
+        cdef size_t digits = 1, limit = 10
+        while number >= limit and digits < 20:
+            digits += 1
+            limit *= 10
+        if self.size + digits > self.capacity:
+            self.make_room(digits)
+        self.size += digits
+        cdef char* digit = self.buffer + self.size
+        for _ in range(digits):
+            digit -= 1
+            digit[0] = c"0" + number % 10
             number //= 10
-        return put(self, digits + start, 20 - start)
+        return 0
 
     cdef int put_indentation(self) except -1:
-        for _ in range(self.indentation):
-            put(self, "  ", 2)
+        cdef size_t width = 2 * max(self.indentation, 0)
+        if self.size + width >= self.capacity:
+            self.make_room(width)
+        memset(self.buffer + self.size, c" ", width)
+        self.size += width
         return 0
 
     cdef bytes text_of(self, Interned attribute):
@@ -57,7 +67,7 @@ cdef class Writer:
             return put_bytes(self, b"\0%d\0" % self.blanks[<size_t>value])
         if kind == 0 or (kind == NAMED and number >= <size_t>len(self.namer.names)):
             return put_bytes(self, b"<<UNKNOWN SSA VALUE>>")
-        put(self, "%arg", 4 if kind == ARGUMENT_NUMBER else 1)
+        put(self, "%arg", 4) if kind == ARGUMENT_NUMBER else put(self, "%", 1)
         if kind == NAMED:
             put_bytes(self, <bytes>self.namer.names[number])
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from mlirc import catalog
 from mlirc.ir import Attr, Attribute, Builder, Derived, Dialect, Op, Operand, Result, Type, Value, define
@@ -21,11 +21,6 @@ from mlirc.ir.elements import constant_attribute
 from mlirc.ir.kinds import DialectKind, Enumeration, FlagsAttr, Typed, Unit
 from mlirc.ir.traits import COMMUTATIVE, CONSTANT, ELEMENTWISE, MAY_TRAP, PURE
 from mlirc.ir.types import IndexType, ShapedType, element_of, i1, i32, index, sizes_agree, with_element
-from mlirc.syntax.formats import Directive
-
-if TYPE_CHECKING:
-    from mlirc.syntax.parser import Parser
-    from mlirc.syntax.printer import Printer
 
 
 def _constant(b: Builder, value: Any, type: Type) -> Value:
@@ -121,9 +116,14 @@ def _op(class_name: str, base: type[Op], traits: int = 0, **body: Any) -> Any:
     return define(class_name, base, f"arith.{class_name.lower()}", traits, **body)
 
 
+def _scaled_name(op: Op) -> str | None:
+    factor = op.lhs.constant or op.rhs.constant
+    return f"c{factor.value}_vscale" if isinstance(factor, IntegerAttr) else None
+
+
 AddI = _op("AddI", _Wrapping, COMMUTATIVE)
 SubI = _op("SubI", _Wrapping)
-MulI = _op("MulI", _Wrapping, COMMUTATIVE)
+MulI = _op("MulI", _Wrapping, COMMUTATIVE, named_near="vector.vscale", result_names=_scaled_name)
 ShLI = _op("ShLI", _Wrapping)
 DivSI = _op("DivSI", _Exact, MAY_TRAP)
 DivUI = _op("DivUI", _Exact, MAY_TRAP)
@@ -301,26 +301,12 @@ class CmpF(Elementwise, name="arith.cmpf"):
     syntax = f"$predicate `,` $lhs `,` $rhs {FASTMATH_SYNTAX} attr-dict `:` type($lhs)"
 
 
-def _parse_select_types(p: Parser) -> tuple[Type, Type]:
-    first = p.type()
-    return (first, p.type()) if p.accept(",") else (i1, first)
-
-
-def _print_select_types(p: Printer, condition: Type, result: Type) -> None:
-    p.write(result if condition is i1 else (condition, result))
-
-
-Directive("SelectTypes", _parse_select_types, _print_select_types)
-
-
 class Select(Elementwise, name="arith.select"):
-    condition = Operand(BoolLike)
+    condition = Operand(BoolLike, default_type=i1)
     true_value = Operand()
     false_value = Operand(like="true_value")
     result = Result(like="true_value")
-    syntax = (
-        "$condition `,` $true_value `,` $false_value attr-dict `:` custom<SelectTypes>(type($condition), type($result))"
-    )
+    syntax = "$condition `,` $true_value `,` $false_value attr-dict `:` (type($condition)^ `,`)? type($result)"
 
     def verify_signature(self) -> None:
         if self.condition.type not in (i1, bool_like(self.result.type)):

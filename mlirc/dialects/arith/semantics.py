@@ -97,7 +97,7 @@ SEMANTICS |= {f"arith.{name}": lambda a: a.u for name in ("extui", "uitofp", "in
 _RELATIONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
 
-def _compare_integers(predicate: str) -> Callable[[Integer, Integer], bool]:
+def compare_integers(predicate: str) -> Callable[[Integer, Integer], bool]:
     relation = _RELATIONS[predicate[-2:]]
     return lambda a, b: relation(a.s, b.s) if predicate[0] == "s" else relation(a.u, b.u)
 
@@ -120,7 +120,7 @@ def _to_integer(least: int, width: int) -> Callable[[float], int | None]:
 def _meaning(op: Op) -> Callable[..., Any] | None:
     name = op.name
     if name in ("arith.cmpi", "arith.cmpf"):
-        return (_compare_integers if name == "arith.cmpi" else _compare_floats)(op.predicate)
+        return (compare_integers if name == "arith.cmpi" else _compare_floats)(op.predicate)
     if name in ("arith.fptosi", "arith.fptoui"):
         width = element_of(op.result.type).width
         return _to_integer(-1 << width - 1 if name == "arith.fptosi" else 0, width)

@@ -1,0 +1,3 @@
+from mlirc.syntax.scopes import ScopeParser
+
+class RecallingParser(ScopeParser): ...
