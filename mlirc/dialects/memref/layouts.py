@@ -26,6 +26,14 @@ def identity_layout(type: Any) -> Any:
     return type.replace(layout=None) if type.is_ranked else type
 
 
+def symbol_count(type: MemRefType) -> int:
+    """How many numbers an allocation must be given to fix its layout."""
+    layout = type.layout
+    if isinstance(layout, StridedLayout):
+        return (layout.offset, *layout.strides).count(None)
+    return layout.symbols if layout else 0
+
+
 def sliced_type(
     source: Any, offsets: Sequence[Size], sizes: Sequence[Size], steps: Sequence[Size], dropped: Sequence[int] = ()
 ) -> MemRefType:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from mlirc.dialects import views
 from mlirc.dialects.arith.operators import Index
 from mlirc.dialects.functions import VISIBILITIES
+from mlirc.dialects.memref.layouts import symbol_count
 from mlirc.dialects.views.shapes import check_dynamic_sizes, check_same_element
 from mlirc.ir import Attr, Body, Builder, Op, Operand, Operands, OptionalOperand, Result, Results, Type, Value
-from mlirc.ir.affine import AffineMap
 from mlirc.ir.attributes import unit
 from mlirc.ir.constraints import AnyMemRef, RankedMemRef
 from mlirc.ir.kinds import Kind, Number, Symbol, SymbolName, Text, Unit
@@ -39,11 +39,7 @@ class AllocLike(Op, traits=ALLOCATES):
 
     def verify_signature(self) -> None:
         check_dynamic_sizes(self, self.memref.type, self.dynamic_sizes)
-        layout = self.memref.type.layout
-        if layout is None or isinstance(layout, AffineMap):
-            symbols = layout.symbols if layout else 0
-        else:
-            symbols = (layout.offset, *layout.strides).count(None)
+        symbols = symbol_count(self.memref.type)
         if len(self.symbol_operands) != symbols:
             raise self.error(f"has {len(self.symbol_operands)} symbol operands, but the layout takes {symbols}")
 

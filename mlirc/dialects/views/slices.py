@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from mlirc.dialects.arith.operators import Index, known
@@ -96,7 +96,7 @@ def out_of_bounds(*lists: Sequence[Any]) -> str | None:
     return None
 
 
-def without(entries: Sequence[Any], dropped: Sequence[int]) -> list[Any]:
+def without(entries: Sequence[Any], dropped: Collection[int]) -> list[Any]:
     return [entry for position, entry in enumerate(entries) if position not in dropped]
 
 

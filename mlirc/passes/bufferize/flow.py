@@ -1,0 +1,91 @@
+"""The order in which ops run, and how values pass into and out of their regions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from mlirc.ir import Block, Builder, Op, Region, Type, Value
+from mlirc.ir.dominance import reachable_blocks
+from mlirc.ir.traits import TERMINATOR
+from mlirc.rewrite import Rules
+
+CHOICES = {"scf.if", "scf.index_switch", "scf.execute_region", "affine.if", "memref.alloca_scope", "vector.mask"}
+"""Each runs one of its regions once, and gives what that yields."""
+COUNTED_LOOPS = {"scf.for", "affine.for"}
+LOOPS = {*COUNTED_LOOPS, "scf.while"}
+"""Each passes values to its first region, and each region passes values to the next, in a cycle."""
+
+
+def remove_dead_code(root: Op) -> None:
+    Rules().apply(root, folds=False)
+
+
+def blocks_of(region: Region) -> list[Block]:
+    """Each after those that dominate it."""
+    blocks = region.blocks
+    return blocks if len(blocks) < 2 else reachable_blocks(region)
+
+
+class Order:
+    """Numbers the ops of `root` so that a definition comes before its uses, and an op before those inside it."""
+
+    def __init__(self, root: Op) -> None:
+        self.start: dict[Op, int] = {}
+        self.end: dict[Op | Region, int] = {}
+        self._number(root)
+
+    def _number(self, op: Op) -> None:
+        start = self.start
+        start[op] = len(start)
+        for region in op.regions:
+            for block in blocks_of(region):
+                for inner in block.ops:
+                    self._number(inner)
+            self.end[region] = len(start) - 1
+        self.end[op] = len(start) - 1
+
+
+def passed_by(op: Op) -> tuple[Value, ...]:
+    """What a loop passes to its first region, or a region's terminator passes on: its last group of operands."""
+    values: tuple[Value, ...] = getattr(op, op.info.operands[-1].name)
+    return values
+
+
+def set_passed(op: Op, values: Sequence[Value]) -> None:
+    setattr(op, op.info.operands[-1].name, values)
+
+
+def carried(region: Region) -> tuple[Value, ...]:
+    """The arguments in which a region of a loop receives what is passed."""
+    return region.entry.arguments[region.parent.name in COUNTED_LOOPS :]
+
+
+def exits(op: Op) -> list[Op]:
+    """The terminators that give the results of one of the `CHOICES`."""
+    ends = [block.terminator for region in op.regions for block in region.blocks]
+    return [end for end in ends if not end.successors and end.info.operands]
+
+
+def passes_on(op: Op) -> bool:
+    """Whether this is a terminator for which it is known where its operands go."""
+    if op.successors:
+        return hasattr(op, "passed")
+    parent = op.block.parent.name
+    return (
+        op.has_trait(TERMINATOR)
+        and bool(op.info.operands)
+        and (parent in CHOICES or parent in LOOPS or parent == "func.func")
+    )
+
+
+def anchor(op: Op) -> Op:
+    """The op before which to build what `op` needs, as some regions allow nothing else inside."""
+    parent = op.parent
+    return parent if parent and parent.name in ("vector.mask", "scf.forall.in_parallel") else op
+
+
+def with_results(b: Builder, op: Op, types: Sequence[Type]) -> Op:
+    """An op like `op` just before it, with its operands and regions but other results."""
+    groups = [getattr(op, field.name) for field in op.info.operands]
+    with b.before(op):
+        return b.op(type(op), *groups, types=types, regions=op.regions, attributes=op.attributes)
