@@ -6,6 +6,7 @@ from mlirc.dialects import views
 from mlirc.dialects.views.shapes import check_dynamic_sizes, check_same_element
 from mlirc.ir import (
     Attr,
+    Builder,
     Derived,
     Dialect,
     Op,
@@ -35,6 +36,9 @@ class AllocTensor(Op, name="bufferization.alloc_tensor", traits=ALLOCATES):
     result = Result(RankedTensor)
     syntax = """`(` $dynamic_sizes `)` (`copy` `(` $copy^ `)`)? (`size_hint` `` `=` `` $size_hint^)?
         attr-dict `:` type($result)"""
+
+    def result_size(self, b: Builder, axis: int) -> Value | int:
+        return views.mixed(self.result.type.shape, self.dynamic_sizes)[axis]
 
     def verify_signature(self) -> None:
         if not self.copy:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mlirc.dialects import views
 from mlirc.dialects.arith.operators import Index, as_value
-from mlirc.dialects.views.shapes import CAST_SYNTAX, ReshapeLike, check_dynamic_sizes, check_same_element
+from mlirc.dialects.views.shapes import CAST_SYNTAX, ReshapeLike, as_index, check_dynamic_sizes, check_same_element
 from mlirc.dialects.views.slices import SLICE_SYNTAX
 from mlirc.ir import Attr, Body, Builder, Derived, Dialect, Op, Operand, Operands, Result, Type, Value
 from mlirc.ir.constraints import AnyFloat, AnyInteger, AnyTensor, IntegerOrIndex, RankedTensor
@@ -203,6 +203,9 @@ class Reshape(ReshapeLike, name="tensor.reshape", traits=PURE):
     shape = Operand(RankedTensor.where("1D tensor", lambda type: type.rank == 1).of(IntegerOrIndex))
     result = Result(AnyTensor)
 
+    def result_size(self, b: Builder, axis: int) -> Index:
+        return as_index(b, b(Extract, self.shape, [axis]))
+
     def verify_signature(self) -> None:
         super().verify_signature()
         source, result = self.source.type, self.result.type
@@ -237,6 +240,9 @@ class Pad(_FromSource, name="tensor.pad", traits=RECURSIVE_EFFECTS):
     def mixed_high(self) -> list[Index]:
         return views.mixed(self.static_high, self.high)
 
+    def result_size(self, b: Builder, axis: int) -> Index:
+        return views.dim(b, self.source, axis) + self.mixed_low[axis] + self.mixed_high[axis]
+
     @property
     def padding_value(self) -> Value | None:
         """The one value of all the padding, if it comes from outside the region or is a constant."""
@@ -259,6 +265,10 @@ class Concat(Op, name="tensor.concat", traits=PURE):
     result = Result(RankedTensor)
     syntax = "`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)"
     result_names = "concat"
+
+    def result_size(self, b: Builder, axis: int) -> Index:
+        first, *others = [views.dim(b, each, axis) for each in (self.inputs if axis == self.dim else self.inputs[:1])]
+        return sum(others, first)
 
     def verify_signature(self) -> None:
         result, types = self.result.type, self.operand_types

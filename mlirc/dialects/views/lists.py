@@ -81,4 +81,4 @@ def print_index_list(p: Printer, values: Sequence[Value], statics: Sequence[Size
     p.write("[", mixed(statics, values), "]")
 
 
-DynamicIndexList = Directive("DynamicIndexList", parse_index_list, print_index_list)
+DynamicIndexList = Directive("DynamicIndexList", parse_index_list, print_index_list, remembered=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from mlirc.dialects import arith
 from mlirc.dialects.arith.operators import Index
 from mlirc.ir import Builder, Op, Operand, Result, Value, registry
 from mlirc.ir.traits import PURE
@@ -60,6 +61,10 @@ def dynamic_sizes(b: Builder, type: Any, all_sizes: Sequence[Index]) -> list[Val
     """A value for each `?` of `type`."""
     wanted = [size for size, static in zip(all_sizes, type.shape, strict=True) if static is None]
     return [size if isinstance(size, Value) else b.constant(size, index) for size in wanted]
+
+
+def as_index(b: Builder, integer: Value) -> Value:
+    return integer if integer.type is index else b(arith.IndexCast, integer, type=index)
 
 
 def cast(b: Builder, value: Value, type: Any) -> Value:

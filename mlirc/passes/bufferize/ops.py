@@ -10,9 +10,10 @@ from typing import Any
 from mlirc.dialects import arith, bufferization, builtin, func, linalg, memref, tensor, views
 from mlirc.dialects.arith.operators import as_value
 from mlirc.dialects.memref import layouts
+from mlirc.dialects.views.shapes import as_index
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.traits import TERMINATOR
-from mlirc.ir.types import TensorType, byte_size, i64, index
+from mlirc.ir.types import TensorType, byte_size, i64
 from mlirc.passes.bufferize import flow
 from mlirc.passes.bufferize.buffers import Buffers, buffer_type
 from mlirc.passes.bufferize.models import bufferizes
@@ -110,7 +111,7 @@ def _reshape(op: tensor.Reshape, buffers: Buffers) -> Value:
     from mlirc.dialects import krnl
 
     loaded = [b(memref.Load, op.shape, [axis]) for axis, size in enumerate(type.shape) if size is None]
-    buffer = buffers.alloc(type, [n if n.type is index else b(arith.IndexCast, n, type=index) for n in loaded])
+    buffer = buffers.alloc(type, [as_index(b, size) for size in loaded])
     size = math.prod(views.sizes(b, source), start=byte_size(type.element))  # type: ignore[arg-type]
     size_in_i64 = b(arith.IndexCast, size, type=i64) if isinstance(size, Value) else as_value(b, size, i64)
     b.op(krnl.Memcpy, buffer, source, size_in_i64)

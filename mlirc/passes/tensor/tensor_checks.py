@@ -6,9 +6,9 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from mlirc.dialects import arith, cf, memref, scf, tensor, views
+from mlirc.dialects import cf, memref, scf, tensor, views
 from mlirc.dialects.arith.operators import Index, all_of, any_of, compare
-from mlirc.dialects.views.shapes import op_for
+from mlirc.dialects.views.shapes import as_index, op_for
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.types import index
 
@@ -82,8 +82,7 @@ def _count(b: Builder, length: Index, factor: Callable[[Index], Index]) -> Index
 
 def _reshape(op: Op, b: Builder) -> Conditions:
     def new_size(axis: Index) -> Value:
-        size = b(memref.Load if op.shape.type.is_memory else tensor.Extract, op.shape, [axis])
-        return size if size.type is index else b(arith.IndexCast, size, type=index)
+        return as_index(b, b(memref.Load if op.shape.type.is_memory else tensor.Extract, op.shape, [axis]))
 
     def old_size(axis: Index) -> Index:
         return views.dim(b, op.source, axis) if isinstance(axis, int) else b(op_for(op.source, "dim"), op.source, axis)

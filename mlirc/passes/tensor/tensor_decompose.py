@@ -8,9 +8,10 @@ from typing import Any
 
 from mlirc.dialects import arith, builtin, linalg, scf, tensor, views
 from mlirc.dialects.arith.operators import Index
+from mlirc.dialects.views.shapes import as_index
 from mlirc.ir import Builder, Op, Region, Type, Value
 from mlirc.ir.affine import AffineMap
-from mlirc.ir.types import IntegerType, index
+from mlirc.ir.types import IntegerType
 from mlirc.rewrite import Lowering
 
 decompositions = Lowering()
@@ -102,8 +103,7 @@ def _addressed(b: Builder, op: Op, axes: Sequence[int], rank: int, position: Seq
     within = iter(views.without(inner, axes) if len(inner) == rank else inner)
 
     def coordinate(axis: int) -> Value:
-        value = b(tensor.Extract, op.indices, [*outer, axes.index(axis)])
-        return value if value.type is index else b(arith.IndexCast, value, type=index)
+        return as_index(b, b(tensor.Extract, op.indices, [*outer, axes.index(axis)]))
 
     return [coordinate(axis) if axis in axes else next(within) for axis in range(rank)]
 
