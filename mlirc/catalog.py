@@ -75,7 +75,7 @@ PASSES = {
 }
 
 # Other ways to write the IR. All are read; one is printed when asked for.
-SPELLINGS: dict[str, str] = {}
+SPELLINGS = {"onnf": "mlirc.onnf:SPELLING"}
 
 # What the core calls that is built on top of it.
 SERVICES = {

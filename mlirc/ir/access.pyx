@@ -71,7 +71,7 @@ cdef object violation(Field field, object held):
     if field.kind == ATTRIBUTE:
         if held is None:
             return f"requires attribute '{field.attribute_name}'" if field.arity == ONE else None
-        if not field.attribute_kind.accepts(held):
+        if (<Interned>held).serial not in field.decoded and not field.attribute_kind.accepts(held):
             return f"attribute '{field.attribute_name}' must be {field.attribute_kind.description}"
         return None
     constraint = field.declaration.constraint
@@ -89,9 +89,47 @@ cdef object encode(Field field, object value):
     """The attribute for a Python value. An attribute that the field accepts stands for itself."""
     if value is None:
         return field.default if field.arity == ONE else None
-    if isinstance(value, Interned) and field.attribute_kind.accepts(value):
+    if isinstance(value, Interned):
+        if (<Interned>value).serial not in field.decoded and not field.attribute_kind.accepts(value):
+            return field.attribute_kind.encode(value)
+        decode(field, value)
         return value
-    return field.attribute_kind.encode(value)
+    if not is_plain(value):
+        return field.attribute_kind.encode(value)
+    attribute = field.encoded.get(value)
+    if attribute is None:
+        attribute = remember(field.encoded, value, field.attribute_kind.encode(value))
+    return attribute
+
+
+cdef object decode(Field field, Interned attribute):
+    """Only what the kind accepts is remembered, so that an entry also says that it does."""
+    value = field.decoded.get(attribute.serial, UNKNOWN)
+    if value is UNKNOWN:
+        value = field.attribute_kind.decode(attribute)
+        if field.attribute_kind.accepts(attribute):
+            remember(field.decoded, attribute.serial, ITSELF if value is attribute else value)
+    return attribute if value is ITSELF else value
+
+
+cdef object UNKNOWN = object(), ITSELF = object()
+
+
+cdef object remember(dict memo, object key, object value):
+    if len(memo) >= 1024:
+        memo.clear()
+    memo[key] = value
+    return value
+
+
+cdef bint is_plain(object value) except -1:
+    """Whether all that is equal to it means the same, which is not so of 0.0."""
+    if type(value) is tuple:
+        for item in <tuple>value:
+            if not is_plain(item):
+                return False
+        return True
+    return type(value) is str or type(value) is int or type(value) is bool
 
 
 cdef object item_at(Arena arena, OpData* op, Field field, Py_ssize_t index):
@@ -126,7 +164,7 @@ cdef class Accessor:
         cdef Range span
         if field.kind == ATTRIBUTE:
             attribute = held_by(op, field)
-            return field.attribute_kind.absent if attribute is None else field.attribute_kind.decode(attribute)
+            return field.attribute_kind.absent if attribute is None else decode(field, attribute)
         try:
             field_range(op, field, &span)
         except ValueError as problem:

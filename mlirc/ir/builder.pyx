@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport uint32_t
 
-from mlirc.ir.access cimport encode, segment_attribute
+from mlirc.ir.access cimport encode
 from mlirc.ir.cloning cimport clone_op
 from mlirc.ir.handles cimport (
     Operation, block_handle, block_in, changing, node_of, op_handle, op_in, region_handle, region_in,
@@ -11,12 +11,13 @@ from mlirc.ir.handles cimport (
 )
 from mlirc.ir.schema cimport ATTRIBUTE, CONSTANT, MANY, ONE, OPERAND, OPTIONAL, Field
 from mlirc.ir.storage cimport (
-    BlockData, Handle, RegionData, attach_region, attributes_of, defining_op, keep, link_use, results_of,
+    BlockData, Handle, RegionData, ValueData, attach_region, attributes_of, defining_op, keep, link_use, results_of,
     successors_of, traits_of,
 )
 
 from mlirc.ir.registry import constant_builder
 
+cdef list NOTHING = []
 cdef dict constant_recipes = {}  # what a dialect made of a number or a kind of attribute, to do again without it
 
 
@@ -47,8 +48,15 @@ cdef int fill_defaults(Arena arena, OpData* op) except -1:
     return 0
 
 
+cdef inline object type_of(object value):
+    return <object>(<ValueData*>node_of(<Value>value)).type if type(value) is Value else None
+
+
+@cython.final
+@cython.freelist(8)
+@cython.no_gc
 cdef class Draft:
-    """An op's fields while they are gathered: by field index, a list of values or an attribute."""
+    """An op's fields while they are gathered: by index, an attribute, one operand, or a list of operands or types."""
 
     cdef OpInfo info
     cdef list held
@@ -60,7 +68,9 @@ cdef class Draft:
         if held is None:
             raise TypeError(f"'{self.info.name}' needs its result types")
         if field.kind == OPERAND:
-            held = [value.type if isinstance(value, Value) else None for value in <list>held]
+            if field.arity == ONE:
+                return type_of(held)
+            held = [type_of(value) for value in <list>held]
         return tuple(held) if field.arity == MANY else held[0] if held else None
 
     cdef object type_for(self, Field field):
@@ -69,11 +79,12 @@ cdef class Draft:
         if field.fixed_type is not None:
             return field.fixed_type
         if field.derivation is not None:
-            keys = [self.key_of(other) for other in field.derivation.sources]
-            if len(keys) > 1:
-                return field.derivation.apply(tuple(keys))
-            if keys[0] is not None or field.derivation.sources[0].arity == OPTIONAL:
-                return field.derivation.apply(keys[0])
+            if len(field.derivation.sources) > 1:
+                return field.derivation.apply(tuple([self.key_of(other) for other in field.derivation.sources]))
+            other = <Field>field.derivation.sources[0]
+            found = self.key_of(other)
+            if found is not None or other.arity == OPTIONAL:
+                return field.derivation.apply(found)
         for other in self.info.fields:
             if other.derivation is not None and other.derivation.function is None:
                 if other.derivation.sources[0] is field and self.held[other.index] is not None:
@@ -89,7 +100,7 @@ cdef int make_constants(Builder builder, Draft draft) except -1:
     cdef Field field
     cdef list values
     for field in draft.info.operands:
-        values = draft.held[field.index]
+        values = [draft.held[field.index]] if field.arity == ONE else draft.held[field.index]
         for i in range(len(values)):
             if isinstance(values[i], (int, float)):
                 wanted = draft.type_for(field)
@@ -97,6 +108,7 @@ cdef int make_constants(Builder builder, Draft draft) except -1:
                 if wanted is None:
                     raise TypeError(f"the type of the number for '{field.name}' of '{draft.info.name}' is unknown")
                 values[i] = builder.constant(values[i], wanted, draft.info.dialect)
+        draft.held[field.index] = values[0] if field.arity == ONE else values
     return 0
 
 
@@ -151,26 +163,35 @@ cdef OpData* make_op(Builder builder, OpInfo info, tuple arguments, dict named) 
 
     for field in info.operands:
         value = arguments[field.position] if field.position < len(arguments) else draft.held[field.index]
-        if value is None and field.arity == ONE:
-            raise TypeError(f"'{info.name}' needs its operand '{field.name}'")
+        if field.arity == ONE:
+            if value is None:
+                raise TypeError(f"'{info.name}' needs its operand '{field.name}'")
+            has_numbers = has_numbers or type(value) is not Value
+            draft.held[field.index] = value
+            continue
         group = [] if value is None else list(value) if field.arity == MANY else [value]
         for value in group:
-            has_numbers = has_numbers or not isinstance(value, Value)
+            has_numbers = has_numbers or type(value) is not Value
         draft.held[field.index] = group
     if has_numbers:
         if types is not None and len(info.results) == 1:
             draft.held[(<Field>info.results[0]).index] = types
         make_constants(builder, draft)
     for field in info.operands:
-        operands += <list>draft.held[field.index]
+        if field.arity == ONE:
+            operands.append(draft.held[field.index])
+        else:
+            operands += <list>draft.held[field.index]
     if info.segments is not None:
-        draft.held[info.segments.index] = segment_attribute([len(draft.held[field.index]) for field in info.operands])
+        draft.held[info.segments.index] = encode(
+            info.segments, tuple([1 if field.arity == ONE else len(draft.held[field.index]) for field in info.operands])
+        )
     if types is None:
         types = result_types(draft)
     if regions is None:
-        regions = [None for field in info.regions if field.arity != MANY]
+        regions = [None for field in info.regions if field.arity != MANY] if info.regions else NOTHING
 
-    cdef OpData* op = assemble(arena, info, operands, types, regions, successors or [])
+    cdef OpData* op = assemble(arena, info, operands, types, regions, successors or NOTHING)
     if attributes:
         store_attributes(arena, op, dict(attributes))
     for field in info.attributes:

@@ -61,6 +61,7 @@ cdef class Field:
     cdef public str attribute_name
     cdef public object attribute_kind
     cdef public Interned default
+    cdef dict encoded, decoded  # what the kind answered lately
     cdef public tuple argument_types
     cdef public object yielded_types
     cdef public str terminator

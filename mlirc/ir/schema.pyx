@@ -36,6 +36,8 @@ cdef class Field:
         self.kind = <FieldKind>kind
         self.arity = <Arity>arity
         self.declaration = declaration
+        if kind == ATTRIBUTE:
+            self.encoded, self.decoded = {}, {}
 
 
 cdef class OpInfo:

@@ -68,8 +68,12 @@ cdef class TypeConverter:
     def types(self, types):
         return [self.type(type) for type in types]
 
-    def value(self, Value value not None):
-        return self.cast(value, self.type(value.type))
+    cpdef Value value(self, Value value):
+        if value is None:
+            raise TypeError("expected a Value, not None")
+        cdef Interned type = self.type(<Interned>(<ValueData*>node_of(value)).type)
+        changing(value.arena)
+        return value_handle(value.arena, as_type(value.arena, <ValueData*>node_of(value), type))
 
     def values(self, values):
         return [self.value(value) for value in values]
@@ -113,27 +117,33 @@ cdef class Rename:
         cdef Arena arena = builder.arena
         cdef TypeConverter converter = builder.converter
         cdef uint32_t i
-        signature = signature_of(<OpData*>node_of(handle))
-        if signature not in self.plans:
+        cdef object signature = signature_of(<OpData*>node_of(handle))
+        plan = self.plans.get(signature, self)
+        if plan is self:
             if len(self.plans) > 4096:
                 self.plans.clear()
-            self.plans[signature] = self.plan(handle)
-        cdef tuple attributes = self.plans[signature]
-        if attributes is None:
+            plan = self.plans[signature] = self.plan(handle)
+        if plan is None:
             return NotImplemented
-        cdef list types = converter.types(handle.result_types)
-        cdef list operands = converter.values(handle.operands)
-        cdef OpData* op = arena.new_op(self.target, len(operands), len(types), 0, 0)
+        cdef tuple attributes = <tuple>plan
+        cdef OpData* old = <OpData*>node_of(handle)
+        cdef list types = [converter.type(<Interned>results_of(old)[i].type) for i in range(old.result_count)]
+        cdef list wanted = [converter.type(<Interned>old.operands[i].value.type) for i in range(old.operand_count)]
+        cdef OpData* op = arena.new_op(self.target, old.operand_count, old.result_count, 0, 0)
         for i in range(op.operand_count):
-            link_use(op.operands + i, value_in(arena, operands[i]))
+            link_use(op.operands + i, as_type(arena, old.operands[i].value, <Interned>wanted[i]))
         for i in range(op.result_count):
-            results_of(op)[i].type = keep(arena, types[i])
+            results_of(op)[i].type = keep(arena, <Interned>types[i])
         for i in range(op.attribute_count):
             if attributes[i] is not None:
                 attributes_of(op)[i] = keep(arena, attributes[i])
-        op.discardable = (<OpData*>node_of(handle)).discardable
+        op.discardable = old.discardable
         insert(arena, op)
-        return op_handle(arena, op)
+        for i in range(op.result_count):
+            if results_of(old)[i].uses != NULL:
+                arena.replace_uses(results_of(old) + i, as_type(arena, results_of(op) + i, <Interned>results_of(old)[i].type))
+        arena.erase_op(old)
+        return None
 
 
 cdef int finish(Arena arena, Operation handle, object replacement) except -1:

@@ -262,7 +262,7 @@ cdef class Parser(FormatParser):
             return info
         if name not in unregistered:
             for spelling in all_spellings():
-                cls = spelling.generic_op(name)
+                cls = spelling.generic_op(name, self)
                 if cls is not None:
                     return cls.info
         if registry.find_dialect(name.partition(".")[0]):

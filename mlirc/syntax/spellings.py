@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 class Spelling:
     """Is asked to read only what MLIR 22's own syntax cannot. Each method declines by returning None."""
 
-    def generic_op(self, name: str) -> type[Op] | None:
+    llvm_converter = "mlirc.passes.to_llvm.converter:LLVMConverter"
+    """Where to find the type converter that passes use when their `spelling` option names this one."""
+
+    def generic_op(self, name: str, p: Parser | None = None) -> type[Op] | None:
         """The op that a quoted name stands for."""
         return None
 
