@@ -62,6 +62,7 @@ _CAST = Attr(DialectKind(TypeFnAttr), optional=True)
 class Named(Segmented):
     """Has `arity` inputs and one output. `compute` builds the body, and `implied_maps` are those that go unwritten."""
 
+    hides_regions = True
     arity: Any = 2
     cast: Any = None
     """How inputs become the type of the output; None is `cast_signed`."""

@@ -189,6 +189,7 @@ class _Rearranging(_Primitive):
     init = Operand(Array)
     results = results_for("init")
     body = body_for("input", "init")
+    hides_regions = True
 
     @property
     def inputs(self) -> tuple[Value, ...]:
