@@ -19,7 +19,7 @@ class Spelling:
     llvm_converter = "mlirc.passes.to_llvm.converter:LLVMConverter"
     """Where to find the type converter that passes use when their `spelling` option names this one."""
 
-    def generic_op(self, name: str, p: Parser | None = None) -> type[Op] | None:
+    def generic_op(self, name: str, p: Parser) -> type[Op] | None:
         """The op that a quoted name stands for."""
         return None
 

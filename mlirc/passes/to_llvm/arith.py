@@ -6,7 +6,7 @@ from typing import Any
 
 from mlirc.dialects import arith, llvm
 from mlirc.ir import Builder, Op, Type, Value
-from mlirc.ir.types import IntegerType, VectorType, element_of, i1, with_element
+from mlirc.ir.types import IntegerType, VectorType, element_of, with_element
 from mlirc.passes.loops import arith_expand
 from mlirc.passes.to_llvm.converter import LLVMConverter, is_memref
 from mlirc.passes.to_llvm.elementwise import ElementwiseLowering, foreign_float, is_on_tensors, resize

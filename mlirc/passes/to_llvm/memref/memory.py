@@ -7,7 +7,7 @@ from math import prod
 from typing import Any
 
 from mlirc.dialects import llvm, memref
-from mlirc.ir import Builder, Op, Type, Value
+from mlirc.ir import Builder, Type, Value
 from mlirc.ir.attributes import unit
 from mlirc.ir.elements import DenseAttr
 from mlirc.ir.types import VectorType, byte_size, i8, i64
