@@ -35,8 +35,7 @@ def foreign_float(op: Op) -> Type | None:
 def flags(op: Op, target: type[Op] = llvm.FAdd) -> dict[str, Any]:
     """The flags of `op`, under the names that the llvm op has for them."""
     names = {"fastmath": "fastmath_flags", "overflow_flags": "overflow_flags", "is_exact": "is_exact"}
-    found = {new: getattr(op, old, None) for old, new in names.items() if new in target.info.by_name}
-    return {name: value for name, value in found.items() if value}
+    return {new: getattr(op, old, None) or () for old, new in names.items() if new in target.info.by_name}
 
 
 class ElementwiseLowering(Lowering):
@@ -80,7 +79,8 @@ class ElementwiseLowering(Lowering):
         """`same` for each word `source:target`, or `name` where the two are called alike."""
         for pair in pairs.split():
             source, _, target = pair.partition(":")
-            self.same(op_named(f"{dialect}.{source}"), op_named(f"llvm.{target or source}"))
+            name = (target or source).removeprefix("intr.")
+            self.same(op_named(f"{dialect}.{source}"), llvm.intrinsic(name) if "." in target else op_named(f"llvm.{name}"))
 
 
 def resize(b: Builder, value: Value, type: Type, extend: type[Op]) -> Value:
