@@ -17,6 +17,11 @@ def _viewed(source: Any, shape: Sequence[Size], strides: Sequence[Size], offset:
     return MemRefType(tuple(shape), source.element, StridedLayout(tuple(strides), offset), source.memory_space)
 
 
+def is_identity(type: Any) -> bool:
+    """Whether its layout, as an affine map, is the identity."""
+    return getattr(type, "layout", None) in (None, StridedLayout((1,)))
+
+
 def any_layout(type: Any) -> Any:
     """The type to which every strided memref of this shape can be cast."""
     return _viewed(type, type.shape, [None] * type.rank, None) if type.is_ranked else type
@@ -49,8 +54,8 @@ def transposed_type(source: Any, order: Sequence[int]) -> MemRefType:
 
 
 def expanded_type(source: Any, groups: Groups, shape: Sequence[Size]) -> MemRefType:
-    if source.layout is None:
-        return source.replace(shape=tuple(shape))
+    if is_identity(source):
+        return source.replace(shape=tuple(shape), layout=None)
     strides: list[Size] = [1] * len(shape)
     for group, stride in zip(groups, source.strided.strides, strict=True):
         for axis in reversed(group):
@@ -61,8 +66,8 @@ def expanded_type(source: Any, groups: Groups, shape: Sequence[Size]) -> MemRefT
 def collapsed_type(source: Any, groups: Groups, surely: bool = False) -> MemRefType | None:
     """None if a group is not contiguous, or with `surely` if it may not be."""
     shape = collapsed_shape(source.shape, groups)
-    if source.layout is None:
-        return source.replace(shape=shape)
+    if is_identity(source):
+        return source.replace(shape=shape, layout=None)
     strides, merged = source.strided.strides, []
     for group in groups:
         axes = [axis for axis in group if source.shape[axis] != 1] or [group[0]]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mlirc.dialects import views
 from mlirc.dialects.arith.operators import Index
 from mlirc.dialects.functions import VISIBILITIES
-from mlirc.dialects.memref.layouts import symbol_count
+from mlirc.dialects.memref.layouts import is_identity, symbol_count
 from mlirc.dialects.views.shapes import check_dynamic_sizes, check_same_element
 from mlirc.ir import Attr, Body, Builder, Op, Operand, Operands, OptionalOperand, Result, Results, Type, Value
 from mlirc.ir.attributes import unit
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
 Alignment = Number(i64, "a positive power of two", lambda bytes: bytes > 0 and bytes.bit_count() == 1)
 FlatMemRef = RankedMemRef.where("1D memref", lambda type: type.rank == 1)
+
+
+def check_identity_layouts(op: Op) -> None:
+    if not (is_identity(op.source.type) and is_identity(op.result.type)):
+        raise op.error("source and result memref types should have identity layouts")
 
 
 class AllocLike(Op, traits=ALLOCATES):
@@ -74,8 +79,9 @@ class Realloc(Op, name="memref.realloc"):
 
     def verify_signature(self) -> None:
         source, result = self.source.type, self.result.type
-        if source.layout or result.layout or source.memory_space is not result.memory_space:
-            raise self.error("needs identity layouts and one memory space")
+        if source.memory_space is not result.memory_space:
+            raise self.error("needs a source and a result in one memory space")
+        check_identity_layouts(self)
         check_same_element(self, source, result)
         check_dynamic_sizes(self, result, self.operands[1:])
 
@@ -100,9 +106,9 @@ class AllocaScopeReturn(Op, name="memref.alloca_scope.return", traits=PURE | TER
 
 
 def _parse_global_contents(p: Parser) -> tuple[Type, Any]:
-    type = p.type()
+    start, type = p.position, p.type()
     if not (isinstance(type, MemRefType) and type.is_static):
-        raise ValueError(f"type should be static shaped memref, but got '{type}'")
+        raise p.error(f"type should be static shaped memref, but got '{type}'", start)
     if not p.accept("="):
         return type, None
     return type, unit if p.accept("uninitialized") else p.attribute(TensorType(type.shape, type.element))

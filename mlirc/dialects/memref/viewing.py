@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mlirc.dialects import views
 from mlirc.dialects.arith.operators import Index
 from mlirc.dialects.memref import layouts
-from mlirc.dialects.memref.memory import FlatMemRef
+from mlirc.dialects.memref.memory import FlatMemRef, check_identity_layouts
 from mlirc.dialects.views.shapes import CAST_SYNTAX, ReshapeLike, check_dynamic_sizes, check_same_element
 from mlirc.dialects.views.slices import SLICE_SYNTAX, dropped_positions
 from mlirc.ir import Attr, Builder, Derived, Op, Operand, Operands, Result, Results, Value
@@ -16,7 +16,7 @@ from mlirc.ir.affine import AffineMap, dim
 from mlirc.ir.constraints import AnyMemRef, IntegerOrIndex, RankedMemRef
 from mlirc.ir.kinds import Map, Number
 from mlirc.ir.traits import PURE, READS_ONLY
-from mlirc.ir.types import MemRefType, i8, i32, index
+from mlirc.ir.types import MemRefType, i8, i32, index, sizes_agree
 from mlirc.syntax.formats import Directive
 
 if TYPE_CHECKING:
@@ -165,6 +165,8 @@ class ExpandShape(views.Expanding, _Reassociating, name="memref.expand_shape"):
     def verify_signature(self) -> None:
         super().verify_signature()
         self.check_result(layouts.expanded_type(self.src.type, self.reassociation, self.result.type.shape))
+        if not sizes_agree(self.result.type.shape, self.static_output_shape):
+            raise self.error("has an output shape that differs from its result type")
 
 
 class CollapseShape(views.Collapsing, _Reassociating, name="memref.collapse_shape"):
@@ -182,14 +184,15 @@ class Reshape(ReshapeLike, ViewLike, name="memref.reshape", traits=READS_ONLY):
 
     def verify_signature(self) -> None:
         super().verify_signature()
-        if any(getattr(value.type, "layout", None) for value in (self.source, self.result)):
-            raise self.error("source and result memref types should have identity layouts")
+        check_identity_layouts(self)
 
 
 def _parse_bare_map(p: Parser) -> Any:
-    from mlirc.syntax.affine import parse_map_or_set
+    from mlirc.syntax.affine import parse_expression, parse_variables
 
-    return parse_map_or_set(p, is_set=False)
+    dimensions, symbols, variable = parse_variables(p)
+    p.expect("->")
+    return AffineMap.of(dimensions, p.list_of(lambda: parse_expression(p, variable), "(", ")"), symbols)
 
 
 Directive("BareAffineMap", _parse_bare_map, lambda p, map: p.write(map.spell_bare()))
@@ -224,8 +227,7 @@ class View(ViewLike, name="memref.view", traits=PURE):
         return views.mixed(self.result.type.shape, self.sizes)
 
     def verify_signature(self) -> None:
-        if self.source.type.layout or self.result.type.layout:
-            raise self.error("source and result memref types should have identity layouts")
+        check_identity_layouts(self)
         self.check_memory_space()
         check_dynamic_sizes(self, self.result.type, self.sizes)
 

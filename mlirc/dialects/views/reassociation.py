@@ -33,7 +33,7 @@ def _check_groups(op: Op, collapsed: Any, expanded: Any) -> None:
     if len(groups) != collapsed.rank:
         raise op.error(f"has {len(groups)} reassociation groups for a collapsed rank of {collapsed.rank}")
     if not groups:
-        if any(size != 1 for size in expanded.shape):
+        if set(expanded.shape) - {1, None}:
             raise op.error("only dimensions of size 1 can be reshaped to or from rank 0")
     elif not all(groups) or [axis for group in groups for axis in group] != list(range(expanded.rank)):
         raise op.error(f"reassociation groups must list the {expanded.rank} expanded dimensions in order")
@@ -68,6 +68,3 @@ class Expanding(Op, traits=PURE):
         result = self.result.type
         _check_groups(self, self.src.type, result)
         check_list(self, "output_shape", result.rank)
-        for axis, (size, given) in enumerate(zip(result.shape, self.static_output_shape, strict=True)):
-            if size is not None and given is not None and size != given:
-                raise self.error(f"invalid output shape provided at pos {axis}")
