@@ -14,8 +14,9 @@ from mlirc.syntax.recall cimport is_same_name
 from mlirc.syntax.scanner cimport reserve
 from mlirc.syntax.scopes cimport Name
 from mlirc.syntax.steps cimport (
-    ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
-    FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SUCCESSORS, TYPES,
+    ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ARROW_LIST, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
+    ENTRIES, FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SUCCESSORS,
+    TYPES,
     WHITE_SPACE,
 )
 
@@ -84,14 +85,20 @@ cdef class FormatParser(RecallingParser):
                 self.read_types(slot_for(gathered, step), step, BARE)
             elif step.code == DICTIONARY:
                 if self.cursor[0] == (c"a" if step.flag else c"{"):
-                    attributes = self.attributes_with_keyword() if step.flag else self.attributes()
+                    entries = self.attributes_with_keyword() if step.flag else self.attributes()
+                    attributes = entries if attributes is None else attributes | entries
+            elif step.code == ENTRIES:
+                try:
+                    attributes = step.detail.parse(self)
+                except ValueError as problem:
+                    raise self.error_at(gathered.start, str(problem)) from None
             elif step.code == OPTIONAL_GROUP:
                 attributes = self.run_group(gathered, step, attributes)
             elif step.code == ATTRIBUTE_VALUE:
                 self.read_attribute(slot_for(gathered, step), step)
             elif step.code == IMPLIED_UNIT:
                 slot_for(gathered, step).attribute = keep(self.arena, unit)
-            elif step.code == RESULT_LIST:
+            elif step.code in (RESULT_LIST, ARROW_LIST):
                 self.read_types(slot_for(gathered, step), step, EITHER)
             elif step.code == FUNCTION_TYPE:
                 self.read_types(slot_for(gathered, step.steps[0]), step.steps[0], PARENTHESIZED)

@@ -9,8 +9,9 @@ from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport ONE, OPERAND, Field
 from mlirc.ir.storage cimport BlockData, Range, attributes_of, field_range, regions_of, results_of, successor
 from mlirc.syntax.steps cimport (
-    ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
-    FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SUCCESSORS, TYPES,
+    ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ARROW_LIST, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
+    ENTRIES, FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SUCCESSORS,
+    TYPES,
 )
 from mlirc.syntax.writer cimport put, put_attribute, put_bytes
 
@@ -33,6 +34,8 @@ cdef int span_of(OpData* op, Step step, Range* span) except -1:
 cdef bint is_present(OpData* op, Step anchor) except -1:
     cdef Range span
     cdef Step parameter
+    if anchor.code == DICTIONARY:
+        return op.discardable != NULL
     if anchor.code == ATTRIBUTE_VALUE or anchor.code == IMPLIED_UNIT:
         return is_stated(op, anchor.field)
     if anchor.code == CUSTOM or anchor.code == FUNCTION_TYPE:
@@ -72,6 +75,8 @@ cdef class FormatPrinter(Writer):
                 self.put_unlisted(op, format, step.flag)
             elif step.code == ATTRIBUTE_VALUE:
                 self.put_field_attribute(op, step)
+            elif step.code == ARROW_LIST:
+                self.put_types(op, step, True)
             elif step.code == RESULT_LIST or step.code == FUNCTION_TYPE:
                 put(self, "(", 1)
                 self.put_types(op, step if step.code == RESULT_LIST else step.steps[0], False)
@@ -92,7 +97,7 @@ cdef class FormatPrinter(Writer):
                 self.run(op, format, step.steps, next_argument)
             elif step.code == NEW_LINE:
                 self.newline()
-            elif step.code == CUSTOM:
+            elif step.code in (CUSTOM, ENTRIES):
                 self.put_remembered(op, step) if step.flag and self.blanks is None else self.call_directive(op, step)
         return 0
 

@@ -21,7 +21,7 @@ class Code:
         range(9)
     )
     (REGIONS, SUCCESSORS, DICTIONARY, ARGUMENT, BINDINGS, OPTIONAL_GROUP, ANY_ORDER, CUSTOM) = range(9, 17)
-    (ALL_OPERAND_TYPES, ALL_RESULT_TYPES) = range(17, 19)
+    (ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ARROW_LIST, ENTRIES) = range(17, 21)
 
 
 _FIELD_CODES = {
@@ -125,8 +125,8 @@ class _Compiler:
             self.listed.add(field)
             step = Step(_FIELD_CODES[field.kind], field)
             step.flag = field in self.bound_regions
-        elif rule in ("types", "result_list"):
-            step = Step(Code.TYPES if rule == "types" else Code.RESULT_LIST, self.named(children[0]))
+        elif rule in ("types", "result_list", "arrow_list"):
+            step = Step(getattr(Code, rule.upper()), self.named(children[0]))
         elif rule in ("operand_types", "all_operands", "result_types", "all_results"):
             step = Step(Code.ALL_OPERAND_TYPES if "operand" in rule else Code.ALL_RESULT_TYPES)
         elif rule == "function_type":
@@ -140,7 +140,7 @@ class _Compiler:
             step = self.value(children[0])
             step.flag = True
         else:
-            step = Step(Code.CUSTOM)
+            step = Step(getattr(Code, rule.upper()))
             step.detail = Directive.known[children[0]]
             step.steps = [self.value(child) for child in children[1:]]
             plain = (each.code in (Code.OPERANDS, Code.ATTRIBUTE_VALUE) and not each.flag for each in step.steps)

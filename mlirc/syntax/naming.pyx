@@ -40,7 +40,8 @@ cdef class Namer:
         hook = None if self.generic else (<OpInfo>region.parent.info).argument_names
         cdef tuple hints = ()
         if hook is not None:
-            hints = tuple(hook(op_handle(self.arena, region.parent), region_handle(self.arena, region)))
+            names = tuple(hook(op_handle(self.arena, region.parent), region_handle(self.arena, region)))
+            hints = self.remembered.get(names) or self.remembered.setdefault(names, encoded(names))
         while block != NULL:
             block.label.scratch = number
             for i in range(block.argument_count):
@@ -48,7 +49,7 @@ cdef class Namer:
                     block.arguments[i].scratch = self.next_value << 2 | NUMBERED
                     self.next_value += 1
                 elif i < len(hints) and hints[i]:
-                    block.arguments[i].scratch = self.unique(sanitized(hints[i]))
+                    block.arguments[i].scratch = self.unique(hints[i])
                 else:
                     block.arguments[i].scratch = self.next_argument << 2 | ARGUMENT_NUMBER
                     self.next_argument += 1

@@ -22,6 +22,8 @@ cdef enum Code:
     CUSTOM
     ALL_OPERAND_TYPES
     ALL_RESULT_TYPES
+    ARROW_LIST
+    ENTRIES
 
 
 cdef class Step:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from mlirc.dialects import views
 from mlirc.ir import Attr, Body, Builder, Derived, Op, Operands, Result, Results, Type, Value, kinds
 from mlirc.ir.affine import AffineMap
-from mlirc.ir.attributes import ArrayAttr, StringAttr
 from mlirc.ir.constraints import Constraint, RankedMemRef, RankedTensor
 from mlirc.ir.kinds import ArrayOf, DialectKind, EnumAttr, Number, Text
 from mlirc.ir.traits import PURE, PURE_ON_TENSORS, TERMINATOR
 from mlirc.ir.types import MemRefType, Size, TensorType, UnrankedMemRefType, UnrankedTensorType, i64, index
+from mlirc.syntax.formats import Directive
 
 if TYPE_CHECKING:
     from mlirc.ir import Region
@@ -209,9 +209,19 @@ def _iterators_from_strings(strings: Any) -> Any:
     return _Iterators.encode(string.value for string in strings.items)
 
 
-@lru_cache(256)
-def _iterators_as_strings(iterators: ArrayAttr) -> ArrayAttr:
-    return ArrayAttr(tuple(StringAttr(iterator.value) for iterator in iterators.items))
+def _parse_traits(p: Parser) -> dict[str, Any]:
+    entries = p.attributes() or dict(getattr(p.attribute(), "entries", ()))
+    entries["iterator_types"] = _iterators_from_strings(entries.get("iterator_types"))
+    return entries
+
+
+def _print_traits(p: Printer, maps: Any, iterators: Any, doc: str | None, library_call: str | None) -> None:
+    texts = {"doc": doc, "library_call": library_call}
+    entries = {"indexing_maps": Maps.encode(maps), "iterator_types": ArrayOf(Text).encode(iterators)}
+    p.dictionary(entries | {name: Text.encode(text) for name, text in texts.items() if text is not None})
+
+
+Directive("GenericTraits", _parse_traits, _print_traits, remembered=True)
 
 
 class Generic(Segmented, name="linalg.generic"):
@@ -219,33 +229,12 @@ class Generic(Segmented, name="linalg.generic"):
     iterator_types = Attr(_Iterators)
     doc = Attr(Text, optional=True)
     library_call = Attr(Text, optional=True)
+    syntax = """`` entries<GenericTraits>($indexing_maps, $iterator_types, $doc, $library_call)
+        (`ins` `(` $inputs^ `:` type($inputs) `)`)? (`outs` `(` $outputs^ `:` type($outputs) `)`)?
+        (`attrs` `=` ` ` attr-dict^)? ` ` `` $body (`->` arrow-list($results)^)?"""
 
     def argument_names(self, region: Region) -> tuple[str, ...]:
         return ("in",) * len(self.inputs) + ("out",) * len(self.outputs)
-
-    @classmethod
-    def parse(cls, p: Parser) -> Op:
-        attributes = dict(getattr(p.attribute(), "entries", ()))
-        attributes["iterator_types"] = _iterators_from_strings(attributes.get("iterator_types"))
-        operands = parse_operands(p, "ins"), parse_operands(p, "outs")
-        if p.accept("attrs"):
-            p.expect("=")
-            attributes |= p.attributes()
-        return p.create(cls, *operands, regions=[p.region()], types=parse_results(p), attributes=attributes)
-
-    def print(self, p: Printer) -> None:
-        own, others = self.attributes, self.discardable_attributes
-        for name in ("operandSegmentSizes", *others):
-            del own[name]
-        own["iterator_types"] = _iterators_as_strings(own["iterator_types"])
-        p.dictionary(own)
-        print_operands(p, self)
-        if others:
-            p.write(" attrs = ")
-            p.dictionary(others)
-        p.write(" ")
-        p.region(self.body)
-        print_results(p, self)
 
 
 def build_body(b: Builder, op: Op, body: Callable[..., Value | Sequence[Value]]) -> None:
