@@ -281,7 +281,7 @@ def subview(
 ) -> Value:
     """`dropped` lists the dimensions of size 1 that the result lacks."""
     fields = views.slice_fields(offsets, sizes, strides)
-    statics = (fields[f"static_{name}"] for name in ("offsets", "sizes", "strides"))
+    statics = fields["static_offsets"], fields["static_sizes"], fields["static_strides"]
     return b(SubView, source, type=layouts.sliced_type(source.type, *statics, dropped), **fields)
 
 

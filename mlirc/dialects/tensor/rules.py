@@ -51,7 +51,7 @@ def _view_of_empty(op: Op, b: Builder) -> Value | None:
         return None
     sizes = source.op.mixed_sizes
     if isinstance(op, views.Collapsing):
-        sizes = [math.prod(sizes[axis] for axis in group) for group in op.reassociation]  # type: ignore[misc]
+        sizes = [math.prod(sizes[axis] for axis in group) for group in op.reassociation]
     elif not isinstance(op, tensor.Cast):
         sizes = op.part_sizes if isinstance(op, views.Slice) else op.mixed_sizes
     return b(tensor.Empty, views.dynamic_sizes(b, type, sizes), type=type)
@@ -146,7 +146,7 @@ def _extract_slice(op: tensor.ExtractSlice, b: Builder) -> Value | None:
     if isinstance(before, tensor.InsertSlice) and _same_window(before, op):
         return before.source
     window = static_window(op, source)
-    return window and views.cast(b, tensor.extract_slice(b, source, *window, dropped=op.dropped_dims), op.result.type)
+    return views.cast(b, tensor.extract_slice(b, source, *window, op.dropped_dims), op.result.type) if window else None
 
 
 @canonical.on(tensor.InsertSliceLike)

@@ -10,6 +10,8 @@ from mlirc.dialects.views.lists import StaticIndices, check_list, list_fields, m
 from mlirc.ir import Attr, Op, Operands
 from mlirc.ir.types import index
 
+Window = tuple[list[Index], list[Index], list[Index]]
+"""Offsets, sizes and strides."""
 SLICE_SYNTAX = """`` custom<DynamicIndexList>($offsets, $static_offsets) custom<DynamicIndexList>($sizes, $static_sizes)
     custom<DynamicIndexList>($strides, $static_strides) attr-dict"""
 
@@ -61,7 +63,7 @@ class Slice(Strided):
     """A subclass has `whole`, the value that is sliced, and `part`, which may lack dimensions of size 1."""
 
     @property
-    def window(self) -> tuple[list[Index], list[Index], list[Index]]:
+    def window(self) -> Window:
         return self.mixed_offsets, self.mixed_sizes, self.mixed_strides
 
     @property

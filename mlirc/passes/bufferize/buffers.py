@@ -35,6 +35,8 @@ class Buffers:
         self.copy_reshapes = copy_reshapes
         self.made: set[Value] = set()
         """The allocations, call results, region results and block arguments that stand for tensors."""
+        self.adopted: set[Value] = set()
+        """The buffers of the program's own that hold tensors."""
         self.tensor_results: dict[Op, list[int]] = {}
         """For each function that had tensors, which of its results were tensors."""
         self._globals: dict[tuple[Op, Attribute], str] = {}

@@ -122,7 +122,7 @@ class _Rewriter:
             shared.replace_uses(buffer)
             op.body.entry.erase_argument(shared.index)
         self.regions(op)
-        op.outputs = ()
+        flow.set_passed(op, ())
         self.drop_results(op, dict(enumerate(outputs)), op.result_types)
 
     def choice(self, op: Op) -> None:

@@ -112,7 +112,7 @@ def _reshape(op: tensor.Reshape, buffers: Buffers) -> Value:
 
     loaded = [b(memref.Load, op.shape, [axis]) for axis, size in enumerate(type.shape) if size is None]
     buffer = buffers.alloc(type, [as_index(b, size) for size in loaded])
-    size = math.prod(views.sizes(b, source), start=byte_size(type.element))  # type: ignore[arg-type]
+    size = math.prod(views.sizes(b, source), start=byte_size(type.element))
     size_in_i64 = b(arith.IndexCast, size, type=i64) if isinstance(size, Value) else as_value(b, size, i64)
     b.op(krnl.Memcpy, buffer, source, size_in_i64)
     return buffer
@@ -209,7 +209,9 @@ def _materialize(op: bufferization.MaterializeInDestination, buffers: Buffers) -
 def _to_tensor(op: bufferization.ToTensor, buffers: Buffers) -> Value:
     buffer, type = op.buffer, buffer_type(op.result.type)
     if buffer.type.is_ranked and type.is_ranked and op.restrict and buffer.type.strided:
-        return views.cast(buffers.b, buffer, buffer.type.replace(shape=type.shape))
+        buffer = views.cast(buffers.b, buffer, buffer.type.replace(shape=type.shape))
+        buffers.adopted.add(buffer)
+        return buffer
     return views.cast(buffers.b, buffers.copy(buffer), type.replace(memory_space=buffer.type.memory_space))
 
 
@@ -240,6 +242,6 @@ def _is_taken_over(buffer: Value) -> bool:
 
 @bufferizes(bufferization.ToBuffer, updates=lambda op: () if op.read_only else (0,))
 def _to_buffer(op: bufferization.ToBuffer, buffers: Buffers) -> Value:
-    if not _is_taken_over(op.buffer):
+    if op.tensor in buffers.adopted or not _is_taken_over(op.buffer):
         return buffers.converted(op.tensor, op.buffer.type)
     return Buffers(op).copy(op.tensor, op.buffer.type)  # on no record, so it is the program's to free

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import count
+from typing import Any
 
 from mlirc.dialects import bufferization, cf, func, memref, scf
 from mlirc.dialects.arith.operators import all_of, any_of, as_condition, compare
@@ -62,6 +63,7 @@ def _pass_explicitly(value: Value) -> list[Value]:
     for user, number, block in uses:
         user.set_operand(number, versions[block])
     takers = list(versions)[1:]
+    branch: Any
     for branch in {branch: None for block in takers for branch in block.branches}:
         extra = [[versions[branch.block]] * (to in versions and to is not home) for to in branch.successors]
         branch.passed = [[*values, *more] for values, more in zip(branch.passed, extra, strict=True)]
@@ -77,7 +79,8 @@ class Ownership:
         self.returned = buffers.tensor_results[function] if buffers else None
         for op in (function, *function.walk()):
             for region in op.regions:
-                self._localize(region)
+                if not region.is_empty and region.entry.next:
+                    self._localize(region)
         self.order = flow.Order(function)
         self.lenders: dict[Value, dict[Value, None]] = {}
         """For each memref, the holders that may own its memory."""
@@ -94,16 +97,20 @@ class Ownership:
 
     def _localize(self, region: Region) -> None:
         """Afterwards only the entry block has memrefs that other blocks use."""
-        blocks = region.blocks[1:]
-        for block in blocks:
-            for branch in block.branches:
-                if not flow.passes_on(branch):
-                    raise branch.error("is a branch through which buffers cannot be followed")
-        values = [
-            value for block in blocks for value in (*block.arguments, *(r for op in block.ops for r in op.results))
-        ]
+        blocks = flow.blocks_of(region)[1:]
+        for branch in (branch for block in blocks for branch in block.branches):
+            if not flow.passes_on(branch):
+                raise branch.error("is a branch through which buffers cannot be followed")
+        values = [each for block in blocks for each in (*block.arguments, *(r for op in block.ops for r in op.results))]
+        followed, foreign = [], set()
         for value in values:
-            arguments = _pass_explicitly(value) if value.type.is_memory else ()
+            sources = value.op.operands if value.op and value.type.is_memory else ()
+            if self._is_managed(value) or any(each.type.is_memory and each not in foreign for each in sources):
+                followed.append(value)
+            else:
+                foreign.add(value)
+        for value in followed:
+            arguments = _pass_explicitly(value)
             if self.made is not None:
                 self.made.update(arguments)
 
@@ -278,7 +285,7 @@ class Ownership:
             wanted = [number in returned or None for number in range(len(end.operands))]
             flow.set_passed(end, self._hand_over(end.operands, owned, wanted)[0])
 
-    def _split_edges(self, end: Op) -> list[Op]:
+    def _split_edges(self, end: Any) -> list[Op]:
         """A plain branch for each successor, in a block of its own where there are several."""
         if isinstance(end, cf.Branch):
             return [end]
@@ -334,7 +341,8 @@ class Ownership:
 
     def _yielded_lenders(self, op: Op, ends: Sequence[Op]) -> dict[Value, None]:
         """The holders outside `op` that its terminators may pass on, through views and nested control flow."""
-        pending, seen = [value for end in ends for value in end.operands], {}
+        pending = [value for end in ends for value in end.operands]
+        seen: dict[Value, None] = {}
         while pending:
             value = pending.pop()
             if value.type.is_memory and value not in seen:

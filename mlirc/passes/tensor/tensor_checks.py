@@ -29,7 +29,7 @@ def _has_static_sizes(b: Builder, value: Value, shape: Sequence[Any]) -> Any:
 
 
 def _product(sizes: Sequence[Index]) -> Index:
-    return math.prod(sizes)  # type: ignore[arg-type]
+    return math.prod(sizes)
 
 
 def _not_negative(sizes: Sequence[Index]) -> Any:
