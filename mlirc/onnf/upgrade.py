@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import Any
 
 from mlirc.dialects import llvm
 from mlirc.dialects.llvm.memory import DYNAMIC
 from mlirc.ir import Attribute, Builder, Op, Value
-from mlirc.ir.attributes import DenseArrayAttr, IntegerAttr
+from mlirc.ir.attributes import DenseArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr
 from mlirc.ir.types import ShapedType, i32, index
 from mlirc.onnf.standard_ops import StaticDim, query_class
 from mlirc.onnf.types import TypedPointer
@@ -87,9 +88,24 @@ def _count_allocation_operands(op: Op) -> None:
         op.set_attribute("operandSegmentSizes", DenseArrayAttr(i32, (sizes, len(op.operands) - sizes)))
 
 
+def _rename_intrinsic(op: Op) -> None:
+    """The name of an intrinsic has the types of its pointers in it: `p0i8` has become `p0`."""
+    field = "callee" if isinstance(op, llvm.Call) else "sym_name"
+    old = op.attribute(field)
+    name = old.params[0] if isinstance(old, StringAttr | SymbolRefAttr) else ""
+    new = re.sub(r"(\.p[0-9]+)[a-z]\w*", r"\1", name)
+    if name.startswith("llvm.") and new != name:
+        if field == "sym_name" and op.lookup(new):
+            op.erase()
+        else:
+            setattr(op, field, new)
+
+
 def upgrade(root: Op) -> None:
     _forget_pointees(root)
     for op in root.walk():
         if op.name in ("memref.alloc", "memref.alloca"):
             _count_allocation_operands(op)
+        elif isinstance(op, llvm.Call) or (isinstance(op, llvm.Func) and not op.walk()):
+            _rename_intrinsic(op)
     _upgrades.apply(root)
