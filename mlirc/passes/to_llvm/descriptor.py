@@ -6,9 +6,12 @@ A ranked one is (allocated, aligned, offset, sizes, strides); an unranked one is
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from mlirc.dialects import llvm
+from mlirc.dialects.llvm.memory import DYNAMIC
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.types import i8, i64
 from mlirc.passes.to_llvm import addresses
@@ -104,9 +107,31 @@ class Descriptor(_Struct):
     def address(self, indices: Iterable[Index] = (), inbounds: bool = False) -> Value:
         return advance(self.b, self.aligned, self.element, self.position_of(indices), inbounds)
 
+    def accessed(self, indices: Sequence[Value]) -> Value:
+        """The address for a load or store. Where the type gives all the strides, it takes just one op."""
+        converter = self.b.converter
+        fields = converter.inbounds and _nested_access(self.type, self.struct.type.members[ALIGNED], self.element)
+        if not fields:
+            return self.address(indices, converter.inbounds)
+        return self.b(llvm.GEP, self.aligned, converter.values(indices), **fields)
+
     def unpacked(self) -> list[Value]:
         """Every field, in the order in which a call passes them."""
         return [self.field(*position) for position in field_positions(self.type)]
+
+
+@lru_cache(maxsize=1024)
+def _nested_access(type: Any, pointer: Type, element: Type) -> dict[str, Any] | None:
+    """The fields of a GEP that sees the memref as nested arrays, if its layout and a pointer with no pointee allow."""
+    strides, offset = type.strided.params
+    if offset != 0 or strides[-1:] != (1,) or pointer.__class__ is not llvm.PointerType:
+        return None
+    for inner, outer in pairwise(reversed(strides)):
+        if outer is None or outer <= 0 or outer % inner:
+            return None
+        element = llvm.ArrayType(outer // inner, element)
+    places = (DYNAMIC,) * type.rank
+    return {"raw_constant_indices": places, "elem_type": element, "no_wrap_flags": ("inbounds",), "type": pointer}
 
 
 class UnrankedDescriptor(_Struct):

@@ -20,13 +20,13 @@ lowering = Lowering()
 @lowering(memref.Load)
 def _load(op: memref.Load, b: Builder) -> Value:
     source = descriptor(b, op.memref)
-    address = source.address(op.indices, b.converter.inbounds)
+    address = source.accessed(op.indices)
     return b(llvm.Load, address, type=source.element, alignment=op.alignment, nontemporal=op.nontemporal)
 
 
 @lowering(memref.Store)
 def _store(op: memref.Store, b: Builder) -> None:
-    address = descriptor(b, op.memref).address(op.indices, b.converter.inbounds)
+    address = descriptor(b, op.memref).accessed(op.indices)
     b.op(llvm.Store, b.converter.value(op.value), address, alignment=op.alignment, nontemporal=op.nontemporal)
 
 
