@@ -29,7 +29,7 @@ __all__ = [
     "when",
 ]
 
-Dialect("scf")
+Dialect("scf", rules="mlirc.dialects.scf.rules:canonical")
 
 
 def loop(

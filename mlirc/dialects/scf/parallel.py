@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from mlirc.dialects import views
 from mlirc.dialects.scf.sequential import parse_arrow_types, print_arrow_types
 from mlirc.ir import Attr, Bodies, Body, Builder, Derived, Op, Operand, Operands, Results, Type, Value
 from mlirc.ir.constraints import RankedTensor
-from mlirc.ir.kinds import AnyAttribute, ArrayOf, I64Array
+from mlirc.ir.kinds import AnyAttribute, ArrayOf
 from mlirc.ir.traits import ALLOCATION_SCOPE, GRAPH_REGIONS, NO_TERMINATOR, PURE, RECURSIVE_EFFECTS, TERMINATOR
 from mlirc.ir.types import index
 
@@ -17,14 +18,12 @@ if TYPE_CHECKING:
     from mlirc.syntax.printer import Printer
     from mlirc.syntax.scopes import Name
 
-DYNAMIC = -1 << 63
 
-
-def parse_induction_variables(p: Parser) -> list[Name]:
+def _parse_induction_variables(p: Parser) -> list[Name]:
     return p.list_of(lambda: p.argument(index), "(", ")")
 
 
-def parse_bindings(p: Parser) -> tuple[list[Name], list[Value]]:
+def _parse_bindings(p: Parser) -> tuple[list[Name], list[Value]]:
     """`(%argument = %value, ...) -> (types)`: the arguments and the values."""
 
     def binding() -> tuple[Name, Name]:
@@ -39,7 +38,7 @@ def parse_bindings(p: Parser) -> tuple[list[Name], list[Value]]:
     return [argument for argument, _ in pairs], values
 
 
-def print_bindings(p: Printer, arguments: Sequence[Value], values: Sequence[Value]) -> None:
+def _print_bindings(p: Printer, arguments: Sequence[Value], values: Sequence[Value]) -> None:
     for position, (argument, value) in enumerate(zip(arguments, values, strict=True)):
         p.write(", " if position else "(", argument, " = ", value)
     p.write(") -> (", [value.type for value in values], ")")
@@ -57,7 +56,7 @@ class Parallel(Op, name="scf.parallel", traits=RECURSIVE_EFFECTS | ALLOCATION_SC
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
-        variables, bounds = parse_induction_variables(p), []
+        variables, bounds = _parse_induction_variables(p), []
         for keyword in ("=", "to", "step"):
             p.expect(keyword)
             bounds.append(p.resolve_all(p.operands("(", ")"), index))
@@ -108,11 +107,6 @@ class ReduceReturn(Op, name="scf.reduce.return", traits=PURE | TERMINATOR):
 _BOUNDS = ("lower_bound", "upper_bound", "step")
 
 
-def _mixed(static: Sequence[int], dynamic: Sequence[Value]) -> list[Any]:
-    values = iter(dynamic)
-    return [next(values) if each == DYNAMIC else each for each in static]
-
-
 def _indices(bounds: tuple[int, ...]) -> tuple[Type, ...]:
     return (index,) * len(bounds)
 
@@ -124,9 +118,9 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
     dynamic_upper_bound = Operands(index)
     dynamic_step = Operands(index)
     outputs = Operands(RankedTensor)
-    static_lower_bound = Attr(I64Array, name="staticLowerBound")
-    static_upper_bound = Attr(I64Array, name="staticUpperBound")
-    static_step = Attr(I64Array, name="staticStep")
+    static_lower_bound = Attr(views.StaticIndices, name="staticLowerBound")
+    static_upper_bound = Attr(views.StaticIndices, name="staticUpperBound")
+    static_step = Attr(views.StaticIndices, name="staticStep")
     mapping = Attr(ArrayOf(AnyAttribute), optional=True)
     results = Results(like="outputs")
     body = Body(
@@ -138,7 +132,7 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
     @property
     def ranges(self) -> list[tuple[Any, Any, Any]]:
         """The lower bound, upper bound and step of each variable: integers where they are static."""
-        return list(zip(*(_mixed(*pair) for pair in self._bounds()), strict=True))
+        return list(zip(*(views.mixed(*pair) for pair in self._bounds()), strict=True))
 
     @property
     def induction_variables(self) -> tuple[Value, ...]:
@@ -157,8 +151,7 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
         """The fields for these lower bounds, upper bounds and steps."""
         fields: dict[str, Any] = {}
         for name, items in zip(_BOUNDS, bounds, strict=True):
-            fields[f"static_{name}"] = [DYNAMIC if isinstance(each, Value) else each for each in items]
-            fields[f"dynamic_{name}"] = [each for each in items if isinstance(each, Value)]
+            fields[f"static_{name}"], fields[f"dynamic_{name}"] = views.split_as_given(items)
         return fields
 
     @classmethod
@@ -167,12 +160,12 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
             p.expect(keyword)
             return p.list_of(lambda: p.resolve(p.operand(), index) if p.peek("%") else p.integer(), "(", ")")
 
-        variables = parse_induction_variables(p)
+        variables = _parse_induction_variables(p)
         if p.peek("in"):
             fields = cls.range_fields([0] * len(variables), bounds("in"), [1] * len(variables))
         else:
             fields = cls.range_fields(bounds("="), bounds("to"), bounds("step"))
-        shared, outputs = parse_bindings(p) if p.accept("shared_outs") else ([], [])
+        shared, outputs = _parse_bindings(p) if p.accept("shared_outs") else ([], [])
         op = p.create(cls, outputs=outputs, regions=[p.region(variables + shared)], attributes=p.attributes(), **fields)
         block = op.body.add_block() if op.body.is_empty else op.body.entry
         if not (block.last and block.last.has_trait(TERMINATOR)):
@@ -181,7 +174,7 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
         return op
 
     def print(self, p: Printer) -> None:
-        lower, upper, step = (_mixed(*pair) for pair in self._bounds())
+        lower, upper, step = (views.mixed(*pair) for pair in self._bounds())
         p.write(" (", self.induction_variables, ")")
         if all(each == 0 for each in lower) and all(each == 1 for each in step):
             p.write(" in (", upper, ")")
@@ -189,7 +182,7 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
             p.write(" = (", lower, ") to (", upper, ") step (", step, ")")
         if self.outputs:
             p.write(" shared_outs")
-            print_bindings(p, self.shared_outputs, self.outputs)
+            _print_bindings(p, self.shared_outputs, self.outputs)
         p.write(" ")
         p.region(self.body, arguments=False, terminator=bool(self.outputs))
         p.attributes(self, ("segment_sizes", *(f"static_{each}" for each in _BOUNDS)))
@@ -197,7 +190,7 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
     def verify_signature(self) -> None:
         rank = len(self.static_upper_bound)
         for name, (static, dynamic) in zip(_BOUNDS, self._bounds(), strict=True):
-            if len(static) != rank or static.count(DYNAMIC) != len(dynamic):
+            if len(static) != rank or static.count(None) != len(dynamic):
                 raise self.error(f"expected {rank} {name.replace('_', ' ')} values")
         if self.mapping and len(self.mapping) < rank:
             raise self.error("mapping attribute size must match op rank")

@@ -46,6 +46,9 @@ class If(Op, name="scf.if", traits=RECURSIVE_EFFECTS):
     else_region = Body(arguments=(), terminator="scf.yield", yields="results", implicit=True, optional=True)
     syntax = "$condition (`->` result-list($results)^)? $then_region (`else` $else_region^)? attr-dict"
 
+    def arm_for(self, condition: int) -> Region:
+        return self.then_region if condition else self.else_region
+
     def verify(self) -> None:
         if self.else_region.is_empty and self.results:
             raise self.error("must have an else block if defining values")
@@ -127,6 +130,9 @@ class IndexSwitch(Op, name="scf.index_switch", traits=RECURSIVE_EFFECTS):
     case_regions = Bodies(arguments=(), terminator="scf.yield", yields="results", implicit=True)
     syntax = r"""$arg attr-dict (`->` type($results)^)? custom<SwitchCases>($cases, $case_regions)
         `\n` `` `default` $default_region"""
+
+    def arm_for(self, number: int | None) -> Region:
+        return self.case_regions[self.cases.index(number)] if number in self.cases else self.default_region
 
     def verify_signature(self) -> None:
         if len(self.cases) != len(self.case_regions):

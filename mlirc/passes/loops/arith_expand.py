@@ -22,9 +22,12 @@ def _require_constants(op: Op) -> None:
 
 @lowering(arith.FloorDivSI, arith.CeilDivSI)
 def _round_quotient(op: Op, b: Builder) -> Value:
-    """Corrects the truncated quotient, so that no step can overflow."""
     _require_constants(op)
-    lhs, rhs, rounds_down = op.lhs, op.rhs, isinstance(op, arith.FloorDivSI)
+    return rounded_quotient(b, op.lhs, op.rhs, isinstance(op, arith.FloorDivSI))
+
+
+def rounded_quotient(b: Builder, lhs: Value, rhs: Value, rounds_down: bool) -> Value:
+    """Corrects the truncated quotient, so that no step can overflow."""
     divisor = (rhs.constant and rhs.constant.number) or 0
     if rounds_down and divisor > 1 and divisor.bit_count() == 1:
         return b(arith.ShRSI, lhs, divisor.bit_length() - 1)
