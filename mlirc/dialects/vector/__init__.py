@@ -39,7 +39,7 @@ from mlirc.dialects.vector.printing import Print
 from mlirc.dialects.vector.transfers import TransferRead, TransferWrite
 from mlirc.ir import Dialect
 
-Dialect("vector")
+Dialect("vector", rules="mlirc.dialects.vector.rules:canonical")
 
 __all__ = [
     "FMA",

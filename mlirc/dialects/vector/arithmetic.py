@@ -90,6 +90,7 @@ class Scan(Op, name="vector.scan", traits=PURE):
     dest = Result(like="source")
     accumulated_value = Result(like="initial_value")
     syntax = "$kind `,` $source `,` $initial_value attr-dict `:` type($source) `,` type($initial_value)"
+    result_names = ("dest", "accumulated_value")
 
     def verify_signature(self) -> None:
         source, dim = self.source.type, self.reduction_dim
@@ -207,9 +208,10 @@ class Contraction(Op, name="vector.contract", traits=PURE):
                 if sizes.setdefault(position, size) != size:
                     raise self.error(f"has operands that disagree on the size of dimension {position}")
         left, right, kept = (set(map.projection) for map in maps)
-        if not any(self.iterator_types[position] == "reduction" for position in left & right):
+        contracting = {position for position in left & right if self.iterator_types[position] == "reduction"}
+        if not contracting:
             raise self.error("expected at least one contracting dimension pair")
-        if any(self.iterator_types[position] == "reduction" for position in left & right & kept):
+        if contracting & kept:
             raise self.error("cannot keep a contracting dimension in the result")
-        if isinstance(acc, VectorType) and not kept:
-            raise self.error("expected a scalar accumulator")
+        if isinstance(acc, VectorType) == (len(contracting) == count):
+            raise self.error("expected a scalar accumulator exactly where all dimensions are contracted")

@@ -75,6 +75,10 @@ class ToElements(Op, name="vector.to_elements", traits=PURE):
     syntax = "$source attr-dict `:` type($source)"
 
 
+def _part_type(whole: VectorType, depth: int) -> Type:
+    return vector_or_scalar(dims_of(whole)[depth:], whole.element)
+
+
 class _Positioned(Op, traits=PURE):
     """Addresses an element, or a vector of the trailing dimensions."""
 
@@ -82,8 +86,12 @@ class _Positioned(Op, traits=PURE):
     def position(self) -> list[Index]:
         return mixed(self.static_position, self.dynamic_position)
 
-    def check_position(self, whole: VectorType, part: Type) -> None:
-        static = self.static_position
+    @property
+    def part_type(self) -> Type:
+        return _part_type(self.whole.type, len(self.static_position))
+
+    def verify_signature(self) -> None:
+        whole, static = self.whole.type, self.static_position
         if static.count(None) != len(self.dynamic_position):
             raise self.error("expected an operand for each dynamic position")
         if len(static) > whole.rank:
@@ -91,8 +99,6 @@ class _Positioned(Op, traits=PURE):
         for n, (each, size) in enumerate(zip(static, whole.shape, strict=False), 1):
             if each is not None and not POISON <= each < size:
                 raise self.error(f"expected position #{n} to be below {size} and not negative, or poison (-1)")
-        expected = vector_or_scalar(dims_of(whole)[len(static) :], whole.element)
-        check_type(self, "part", part, expected)
 
 
 class Extract(_Positioned, name="vector.extract"):
@@ -102,8 +108,15 @@ class Extract(_Positioned, name="vector.extract"):
     result = Result()
     syntax = f"$source `` {_POSITION_SYNTAX} attr-dict `:` type($result) `from` type($source)"
 
+    @property
+    def whole(self) -> Value:
+        return self.source
+
     def verify_signature(self) -> None:
-        self.check_position(self.source.type, self.result.type)
+        super().verify_signature()
+        element = self.source.type.element
+        if {self.result.type, self.part_type} != {element, VectorType((1,), element)}:  # either stands for the other
+            check_type(self, "result", self.result.type, self.part_type)
 
 
 class Insert(_Positioned, name="vector.insert"):
@@ -114,19 +127,32 @@ class Insert(_Positioned, name="vector.insert"):
     result = Result(like="dest")
     syntax = f"$value_to_store `,` $dest {_POSITION_SYNTAX} attr-dict `:` type($value_to_store) `into` type($dest)"
 
+    @property
+    def whole(self) -> Value:
+        return self.dest
+
     def verify_signature(self) -> None:
-        self.check_position(self.dest.type, self.value_to_store.type)
+        super().verify_signature()
+        check_type(self, "value", self.value_to_store.type, self.part_type)
 
 
 def extract(b: Builder, source: Value, position: Iterable[Index]) -> Value:
     static, dynamic = split(position)
-    type = vector_or_scalar(dims_of(source.type)[len(static) :], source.type.element)
+    type = _part_type(source.type, len(static))
     return source if type is source.type else b(Extract, source, dynamic, static_position=static, type=type)
 
 
 def insert(b: Builder, value: Value, dest: Value, position: Iterable[Index]) -> Value:
     static, dynamic = split(position)
     return value if value.type is dest.type else b(Insert, value, dest, dynamic, static_position=static)
+
+
+def regular_extract(op: Extract, b: Builder) -> Value | None:
+    """Where the op gives a scalar for a vector of one lane, or the reverse, the same by two ops."""
+    if op.result.type is op.part_type:
+        return None
+    part = extract(b, op.source, op.position)
+    return extract(b, part, [0]) if isinstance(part.type, VectorType) else b(Broadcast, part, type=op.result.type)
 
 
 _Scalable = FlatVector.where("scalable 1-D vector", lambda t: t.scalable)

@@ -6,6 +6,7 @@ from typing import Any
 
 from mlirc.dialects.memref.memory import Alignment
 from mlirc.dialects.vector.common import MaskVector, RankedVector, check_same_element, check_type
+from mlirc.dialects.views import check_indices
 from mlirc.ir import Attr, Op, Operand, Operands, OptionalResult, Result, Type
 from mlirc.ir.constraints import AnyInteger, AnyVector, Index, RankedMemRef, RankedTensor
 from mlirc.ir.kinds import Bool
@@ -13,19 +14,14 @@ from mlirc.ir.traits import PURE, PURE_ON_TENSORS, READS_ONLY
 from mlirc.ir.types import MemRefType, VectorType, element_of, index
 
 
-def check_index_count(op: Op, count: int) -> None:
-    if count != op.base.type.rank:
-        raise op.error(f"requires {op.base.type.rank} indices")
+def has_unit_stride(memref: MemRefType) -> bool:
+    return not memref.rank or bool(memref.strided and memref.strided.strides[-1] == 1)
 
 
 def _check_access(op: Op, vector: VectorType) -> None:
     memref = op.base.type
-    check_index_count(op, len(op.indices))
-    if (
-        memref.rank
-        and (vector.size > 1 or vector.scalable)
-        and not (memref.strided and memref.strided.strides[-1] == 1)
-    ):
+    check_indices(op, op.base, op.indices)
+    if (vector.size > 1 or vector.scalable) and not has_unit_stride(memref):
         raise op.error("most minor memref dim must have unit stride")
     if isinstance(memref.element, VectorType):
         check_type(op, "vector", vector, memref.element)
@@ -68,7 +64,7 @@ class _Masked(Op):
     alignment = Attr(Alignment, optional=True)
 
     def verify_signature(self) -> None:
-        check_index_count(self, len(self.indices))
+        check_indices(self, self.base, self.indices)
         _check_lanes(self, self.mask.type)
 
 
@@ -126,7 +122,7 @@ class _Indirect(Op, traits=PURE_ON_TENSORS):
     alignment = Attr(Alignment, optional=True)
 
     def verify_signature(self) -> None:
-        check_index_count(self, len(self.offsets))
+        check_indices(self, self.base, self.offsets)
         _check_lanes(self, self.indices.type, self.mask.type)
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.vector.common import MaskVector, check_type, dims_of, vector_of
-from mlirc.dialects.vector.memory import check_index_count
+from mlirc.dialects.views import check_indices
 from mlirc.ir import Attr, Derived, Op, Operand, Operands, OptionalOperand, OptionalResult, Result, Type
 from mlirc.ir.affine import AffineMap, dims
 from mlirc.ir.constraints import AnyVector, RankedMemRef, RankedTensor
@@ -103,7 +103,7 @@ class _Transfer(Op, traits=PURE_ON_TENSORS):
 
     def verify_signature(self) -> None:
         base, vector, map = self.base.type, self.vector_type, self.permutation_map
-        check_index_count(self, len(self.indices))
+        check_indices(self, self.base, self.indices)
         try:
             _check_map(map, _outer_rank(base, vector))
         except ValueError as problem:
@@ -155,7 +155,7 @@ class TransferWrite(_Transfer, name="vector.transfer_write"):
     base = Operand(_Base)
     indices = Operands(index)
     mask = OptionalOperand(MaskVector)
-    result = OptionalResult(like=Derived(lambda base: (base,) if isinstance(base, TensorType) else (), "base"))
+    result = OptionalResult(like=Derived(lambda base: base if isinstance(base, TensorType) else None, "base"))
 
     @property
     def vector_type(self) -> Any:

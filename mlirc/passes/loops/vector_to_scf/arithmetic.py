@@ -9,7 +9,7 @@ from mlirc.dialects import arith, vector
 from mlirc.dialects.arith.operators import select
 from mlirc.dialects.vector.common import dims_of, vector_of
 from mlirc.ir import Builder, Type, Value
-from mlirc.ir.types import FloatType, VectorType, element_of, with_element
+from mlirc.ir.types import FloatType, element_of, with_element
 from mlirc.passes.loops.vector_to_scf.rows import Position, Rows, assemble, row_positions, spread
 from mlirc.rewrite import Lowering
 
@@ -120,10 +120,12 @@ def contract(op: vector.Contraction, b: Builder, mask: Value | None = None) -> V
     left = rows_of(_promoted(b, op.lhs, space.element), left_dims)
     right = rows_of(_promoted(b, op.rhs, space.element), right_dims)
     active = rows_of(mask, range(len(dims))) if mask else lambda outer: None
-    if not isinstance(acc.type, VectorType):
+    if not kept:
+        is_scalar = acc.type is space.element
+        total = acc if is_scalar else vector.extract(b, acc, [])
         for outer in row_positions(space):
-            acc = _reduce(b, kind, _combine(b, "mul", left(outer), right(outer)), acc, active(outer))
-        return acc
+            total = _reduce(b, kind, _combine(b, "mul", left(outer), right(outer)), total, active(outer))
+        return total if is_scalar else b(vector.Broadcast, total, type=acc.type)
     totals = Rows(b, acc)
     for outer in row_positions(space):
         target = outer[len(order) - len(kept) :]

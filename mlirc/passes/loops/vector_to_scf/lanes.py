@@ -7,6 +7,7 @@ from typing import Any
 from mlirc.dialects import arith, vector
 from mlirc.dialects.arith.operators import all_of, compare, known, select
 from mlirc.dialects.vector.common import dims_of
+from mlirc.dialects.vector.lanes import regular_extract
 from mlirc.ir import Builder, Value
 from mlirc.ir.elements import DenseAttr
 from mlirc.ir.types import VectorType
@@ -141,11 +142,14 @@ def to_elements(op: vector.ToElements, b: Builder) -> list[Value]:
     return [vector.extract(b, row, [lane]) for row, lane in lanes]
 
 
+lowering(vector.Extract)(lambda op, b: regular_extract(op, b) or NotImplemented)
+
+
 @lowering(vector.Extract, vector.Insert)
 def dynamic_row(op: vector.Extract | vector.Insert, b: Builder) -> Any:
     """Rows are registers, so one that is chosen at run time is selected from all."""
-    whole = op.source if isinstance(op, vector.Extract) else op.dest
-    outer = op.static_position[: whole.type.rank - 1]
+    whole = op.whole
+    outer = op.static_position[: max(whole.type.rank - 1, 0)]
     if None not in outer:
         return NotImplemented
     row_type(whole.type)

@@ -15,7 +15,6 @@ from mlirc.passes.loops.vector_to_scf.rows import (
     Position,
     Rows,
     assemble,
-    require_fixed,
     reshape,
     row_positions,
     row_type,
@@ -153,7 +152,7 @@ def _both(first: Value | None, second: Value | None) -> Value | None:
     return first & second if first and second else first or second
 
 
-def is_row_transfer(op: Op) -> bool:
+def _is_row_transfer(op: Op) -> bool:
     return bool(op.base.type.is_memory and not isinstance(op.base.type.element, VectorType))
 
 
@@ -171,7 +170,7 @@ def _transfer_window(op: Op, b: Builder, mask: Value | None) -> tuple[Window, li
 
 @lowering(vector.TransferRead)
 def transfer_read(op: vector.TransferRead, b: Builder, mask: Value | None = None) -> Any:
-    if not is_row_transfer(op):
+    if not _is_row_transfer(op):
         return NotImplemented
     window, order = _transfer_window(op, b, mask)
     plain, type = window.read(op.padding), op.vector.type
@@ -180,7 +179,7 @@ def transfer_read(op: vector.TransferRead, b: Builder, mask: Value | None = None
 
 @lowering(vector.TransferWrite)
 def transfer_write(op: vector.TransferWrite, b: Builder, mask: Value | None = None) -> Any:
-    if not is_row_transfer(op):
+    if not _is_row_transfer(op):
         return NotImplemented
     window, order = _transfer_window(op, b, mask)
     value = op.value_to_store
@@ -214,7 +213,6 @@ def scatter(op: vector.Scatter, b: Builder) -> Any:
 @lowering(vector.ExpandLoad, vector.CompressStore)
 def flatten_packed_access(op: vector.ExpandLoad | vector.CompressStore, b: Builder) -> Any:
     value = op.operands[-1]
-    require_fixed(value.type)
     if op.base.type.rank and not _is_contiguous(op.base, op.base.type.rank - 1, value.type):
         raise NotImplementedError("the last dimension of the memref must have unit stride")
     if value.type.rank == 1:

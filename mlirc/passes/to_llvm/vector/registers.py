@@ -88,8 +88,9 @@ def bitcast(op: vector.BitCast, b: Builder) -> Value:
     return b(llvm.Bitcast, b.converter.value(op.source), type=b.converter.type(op.result.type))
 
 
-def _split_position(op: vector.Extract | vector.Insert, b: Builder, whole: VectorType) -> tuple[Any, Value | None]:
+def _split_position(op: vector.Extract | vector.Insert, b: Builder) -> tuple[Any, Value | None]:
     """The position in the arrays, and the lane if the op addresses a scalar."""
+    whole = op.whole.type
     outer = op.static_position[: max(whole.rank - 1, 0)]
     if len(op.static_position) < whole.rank:
         return outer, None
@@ -101,7 +102,7 @@ def extract(op: vector.Extract, b: Builder) -> Value:
     if vector.POISON in op.static_position:
         return b(llvm.Poison, type=b.converter.type(op.result.type))
     whole = b.converter.value(op.source)
-    outer, lane = _split_position(op, b, op.source.type)
+    outer, lane = _split_position(op, b)
     part = b(llvm.ExtractValue, whole, position=outer) if outer else whole
     return b(llvm.ExtractElement, part, lane) if lane else part
 
@@ -111,7 +112,7 @@ def insert(op: vector.Insert, b: Builder) -> Value:
     part, whole = b.converter.values([op.value_to_store, op.dest])
     if vector.POISON in op.static_position:
         return b(llvm.Poison, type=whole.type)
-    outer, lane = _split_position(op, b, op.dest.type)
+    outer, lane = _split_position(op, b)
     if lane:
         part = b(llvm.InsertElement, b(llvm.ExtractValue, whole, position=outer) if outer else whole, part, lane)
     return b(llvm.InsertValue, whole, part, position=outer) if outer else part
