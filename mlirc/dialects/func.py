@@ -79,11 +79,10 @@ class Return(Op, name="func.return", traits=PURE | TERMINATOR):
     parents = ("func.func",)
 
 
-def _function_named(user: Op, name: str) -> Func:
-    function = user.lookup(name)
+def _signature(user: Op, name: str, function: Op | None) -> FunctionType:
     if not isinstance(function, Func):
         raise user.error(f"'{name}' does not reference a valid function")
-    return function
+    return function.function_type
 
 
 class _Calling(Op):
@@ -97,9 +96,10 @@ class Call(_Calling, name="func.call"):
     operands = Operands()
     results = Results()
     syntax = "$callee `(` $operands `)` attr-dict `:` functional-type($operands, $results)"
+    refers_to = "callee"
 
-    def verify(self) -> None:
-        signature = _function_named(self, self.callee).function_type
+    def verify_target(self, target: Op | None) -> None:
+        signature = _signature(self, self.callee, target)
         if signature.inputs != self.operand_types or signature.results != self.result_types:
             raise self.error(f"does not match the type of '{self.callee}', which is {signature}")
 
@@ -118,9 +118,10 @@ class Constant(Op, name="func.constant", traits=PURE | CONSTANT):
     result = Result()
     syntax = "attr-dict $value `:` type($result)"
     result_names = "f"
+    refers_to = "value"
 
-    def verify(self) -> None:
-        if _function_named(self, self.value).function_type is not self.result.type:
+    def verify_target(self, target: Op | None) -> None:
+        if _signature(self, self.value, target) is not self.result.type:
             raise self.error("reference to function with mismatched type")
 
 

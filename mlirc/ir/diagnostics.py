@@ -1,12 +1,20 @@
 """Errors that name a place in the user's file."""
 
+from bisect import bisect
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple, Protocol
 
 
-class Source(NamedTuple):
-    name: str
-    text: bytes
-    first_line: int = 1
+class Source:
+    def __init__(self, name: str, text: bytes, first_line: int = 1) -> None:
+        self.name = name
+        self.text = text
+        self.first_line = first_line
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.text.split(b"\n")), initial=0))
 
 
 class Place(Protocol):
@@ -21,9 +29,9 @@ class SourcePosition(NamedTuple):
     offset: int
 
     def file_line_column(self) -> tuple[str, int, int]:
-        text = self.source.text
-        line = self.source.first_line + text.count(b"\n", 0, self.offset)
-        return self.source.name, line, self.offset - text.rfind(b"\n", 0, self.offset)
+        starts = self.source.line_starts
+        line = bisect(starts, self.offset) - 1
+        return self.source.name, self.source.first_line + line, self.offset - starts[line] + 1
 
     def describe(self) -> str:
         return "{}:{}:{}".format(*self.file_line_column())

@@ -38,5 +38,7 @@ cdef object op_error(Arena arena, OpData* op, str message)
 cdef int store_attribute(Arena arena, OpData* op, Field field, Interned attribute) except -1
 cdef int store_attributes(Arena arena, OpData* op, dict attributes) except -1
 cdef dict all_attributes(OpData* op)
+cdef int check_no_readers(Arena arena) except -1
 cdef int changing(Arena arena) except -1
 cdef int replace_op(Arena arena, OpData* op, object replacement) except -1
+cdef OpData* find_symbol(Arena arena, OpData* start, object name) except? NULL

@@ -88,6 +88,11 @@ cdef RegionData* region_in(Arena arena, object region) except NULL:
 
 
 cdef int changing(Arena arena) except -1:
+    arena.verified = NULL
+    return check_no_readers(arena)
+
+
+cdef int check_no_readers(Arena arena) except -1:
     if arena.readers:
         raise RuntimeError("the IR cannot change while it is being printed or verified")
     return 0
@@ -159,6 +164,16 @@ cdef int replace_op(Arena arena, OpData* op, object replacement) except -1:
         if values[i] is not None or results_of(op)[i].uses != NULL:
             arena.replace_uses(results_of(op) + i, value_in(arena, values[i]))
     return erase_checked(arena, op)
+
+
+cdef OpData* find_symbol(Arena arena, OpData* start, object name) except? NULL:
+    cdef OpData* op = start
+    while op != NULL and not traits_of(op) & SYMBOL_TABLE:
+        if traits_of(op) & UNREGISTERED and op.region_count == 1 and op != start:
+            return NULL  # it may be a symbol table, and nothing says what is in it
+        op = parent_op(op)
+    addresses = arena.symbol_table(op).get(name) if op != NULL else None
+    return <OpData*><size_t>addresses[0] if addresses else NULL
 
 
 cdef tuple as_values(object replacement):
@@ -504,13 +519,7 @@ cdef class Operation(Handle):
         return found
 
     def lookup(self, str name not None):
-        cdef OpData* op = <OpData*>node_of(self)
-        while op != NULL and not traits_of(op) & SYMBOL_TABLE:
-            if traits_of(op) & UNREGISTERED and op.region_count == 1 and op != self.node:
-                return None  # it may be a symbol table, and nothing says what is in it
-            op = parent_op(op)
-        addresses = self.arena.symbol_table(op).get(name) if op != NULL else None
-        return op_handle(self.arena, <OpData*><size_t>addresses[0]) if addresses else None
+        return op_handle(self.arena, find_symbol(self.arena, <OpData*>node_of(self), name))
 
     def set_operand(self, Py_ssize_t index, value):
         cdef OpData* op = <OpData*>node_to_change(self)

@@ -55,6 +55,7 @@ def _describe(cls: Any, name: str) -> OpInfo:
     for hook in _HOOKS:
         setattr(info, hook, getattr(cls, hook, None))
     info.named_after = fields.get(cls.named_after)
+    info.refers_to = fields.get(cls.refers_to)
     return info
 
 
@@ -69,6 +70,8 @@ class Op(Operation, metaclass=_OpClass):
       it looks at no region either;
     - `verify_signature(self)`, which may look only at the op's types and attributes, a symbol's name aside, as it runs once for each
       combination of them; and `verify(self)`, which runs on each op and may look anywhere;
+    - `refers_to`, the name of a field that holds a symbol, and `verify_target(self, target)`, which is given the op
+      of that name or None and, like `verify_signature`, may look only at the types and attributes of the two;
     - `fold(self, *constants)`, called when every operand is constant: an attribute for each result, or None;
     - `result_names`, a name for the first result, a tuple for all, or a method that gives either;
       `named_after` names the one attribute that the method reads, so that its answers are remembered;
@@ -82,6 +85,7 @@ class Op(Operation, metaclass=_OpClass):
     traits: ClassVar[int]
     syntax: ClassVar[str | None] = None
     named_after: ClassVar[str] = ""
+    refers_to: ClassVar[str] = ""
 
     if TYPE_CHECKING:
 

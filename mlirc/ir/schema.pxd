@@ -84,7 +84,7 @@ cdef class OpInfo:
     cdef public str default_dialect, named_near
     cdef public object verify, verify_signature, fold, result_names, argument_names
     cdef public bint hides_regions
-    cdef public Field named_after
+    cdef public Field named_after, refers_to
     cdef public object format  # set by the syntax package on first use
     cdef bytes encoded_name
     cdef uint64_t serial

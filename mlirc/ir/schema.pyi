@@ -61,6 +61,7 @@ class OpInfo:
     argument_names: Callable[..., Any] | None
     named_near: str | None
     hides_regions: bool
+    refers_to: Field | None
     named_after: Field | None
     format: Any
     def __init__(self, name: str, cls: type, traits: int, fields: list[Field]) -> None: ...

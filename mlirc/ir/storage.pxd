@@ -88,6 +88,7 @@ cdef class Arena:
     cdef object source
     cdef dict symbol_tables
     cdef uint32_t last_mark
+    cdef void* verified  # the op that the verifier last passed, if nothing has changed since
     cdef int readers  # traversals that hold raw pointers while Python code runs
 
     cdef BlockData* insertion_block

@@ -182,6 +182,7 @@ cdef class Arena:
         return 0
 
     cdef int set_use(self, Use* use, ValueData* value) except -1:
+        self.verified = NULL
         if self.listening == ALL_CHANGES:
             if value != NULL:
                 self.enqueue(use.user)
@@ -198,6 +199,7 @@ cdef class Arena:
         return 0
 
     cdef int link_op(self, OpData* op, BlockData* block, OpData* before) except -1:
+        self.verified = NULL
         op.parent = block
         op.next = before
         op.previous = before.previous if before != NULL else block.last
@@ -212,6 +214,7 @@ cdef class Arena:
         return 0
 
     cdef int unlink_op(self, OpData* op) except -1:
+        self.verified = NULL
         if op.parent == NULL:
             return 0
         if traits_of(op) & SYMBOL and self.symbol_tables:
@@ -236,6 +239,7 @@ cdef class Arena:
             self.symbol_tables.pop(<size_t>region.parent, None)
 
     cdef void unlink_block(self, BlockData* block) noexcept:
+        self.verified = NULL
         if block.parent == NULL:
             return
         if self.symbol_tables:

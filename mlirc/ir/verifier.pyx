@@ -5,13 +5,14 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from mlirc.ir.access cimport as_types, derive, held_by, signature_of, violation
 from mlirc.ir.dominance cimport block_dominates, number_dominator_tree
-from mlirc.ir.handles cimport Operation, node_of, op_error, op_handle, resolve_location
+from mlirc.ir.handles cimport Operation, find_symbol, node_of, op_error, op_handle, resolve_location
+from mlirc.ir.interned cimport Interned, mix
 from mlirc.ir.schema cimport (
     GRAPH_REGIONS, ISOLATED, MANY, NO_TERMINATOR, OPTIONAL, SYMBOL, SYMBOL_TABLE, TERMINATOR, UNREGISTERED,
     Derivation, Field, OpInfo,
 )
 from mlirc.ir.storage cimport (
-    MAX_NESTING, Arena, BlockData, OpData, Range, RegionData, ValueData, defining_block,
+    MAX_NESTING, Arena, BlockData, OpData, Range, RegionData, ValueData, attributes_of, defining_block,
     defining_op, field_range, parent_op, regions_of, successor, symbol_name, traits_of,
 )
 
@@ -21,6 +22,10 @@ from mlirc.ir.diagnostics import CompileError
 cdef enum:
     REMEMBERED = 1 << 14
 cdef uint64_t good_signatures[REMEMBERED]
+
+
+cdef inline Field name_field(OpInfo info):
+    return info.by_attribute_name["sym_name"] if info.traits & SYMBOL else None
 
 
 cdef str listed(object types):
@@ -86,7 +91,7 @@ cdef class Verifier:
         for i in range(op.operand_count):
             self.check_visible(op, i)
         if not info.traits & UNREGISTERED:
-            signature = signature_of(op, info.by_attribute_name["sym_name"] if info.traits & SYMBOL else None)
+            signature = signature_of(op, name_field(info))
             if good_signatures[signature % REMEMBERED] != signature:
                 self.check_signature(op, info)
                 good_signatures[signature % REMEMBERED] = signature
@@ -98,9 +103,24 @@ cdef class Verifier:
             self.check_successors(op, info)
         if op.region_count:
             self.check_regions(op, info)
-        if info.verify is not None:
+        if info.verify is not None or info.refers_to is not None:
             self.hooked.append(<size_t>op)
         op.mark = self.visited
+        return 0
+
+    cdef int call_hooks(self, OpData* op, OpInfo info) except -1:
+        cdef OpData* target
+        cdef uint64_t signature
+        if info.refers_to is not None and attributes_of(op)[info.refers_to.position] != NULL:
+            target = find_symbol(self.arena, op, (<Interned>attributes_of(op)[info.refers_to.position]).params[0])
+            signature = signature_of(op, info.refers_to)
+            if target != NULL:
+                signature = mix(signature, signature_of(target, name_field(<OpInfo>target.info)))
+            if target == NULL or good_signatures[signature % REMEMBERED] != signature:
+                op_handle(self.arena, op).verify_target(op_handle(self.arena, target))
+                good_signatures[signature % REMEMBERED] = signature
+        if info.verify is not None:
+            info.verify(op_handle(self.arena, op))
         return 0
 
     cdef int check_signature(self, OpData* op, OpInfo info) except -1:
@@ -294,6 +314,8 @@ def verify(Operation root not None):
     cdef Arena arena = root.arena
     cdef OpData* op
     verifier.root = <OpData*>node_of(root)
+    if arena.verified == verifier.root:
+        return
     verifier.arena = arena
     verifier.hooked = []
     arena.last_mark += 1
@@ -303,6 +325,7 @@ def verify(Operation root not None):
         verifier.check_op(verifier.root)
         for address in verifier.hooked:
             op = <OpData*><size_t>address
-            (<OpInfo>op.info).verify(op_handle(arena, op))
+            verifier.call_hooks(op, <OpInfo>op.info)
+        arena.verified = verifier.root
     finally:
         arena.readers -= 1

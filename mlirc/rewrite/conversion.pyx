@@ -11,8 +11,8 @@ from mlirc.ir.handles cimport (
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport Field, OpInfo
 from mlirc.ir.storage cimport (
-    INSERTIONS, Arena, OpData, ValueData, attributes_of, defining_op, is_unused, keep, link_use,
-    next_in_preorder, results_of,
+    INSERTIONS, Arena, BlockData, OpData, ValueData, attributes_of, defining_op, is_unused, keep, link_use,
+    next_in_preorder, results_of, successor, successors_of,
 )
 from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_listening
 
@@ -83,14 +83,24 @@ cdef class TypeConverter:
         return value_handle(value.arena, as_type(value.arena, <ValueData*>node_of(value), type))
 
     def block(self, Block block not None):
-        cdef Builder builder = builder_for(block.arena)
-        with builder.at_start(block):
-            for argument in block.arguments:
-                old = argument.type
-                argument.type = self.type(old)
-                if argument.type is not old and argument.is_used:
-                    cast = self.cast(argument, old)
-                    argument.replace_uses(cast, cast.op)
+        changing(block.arena)
+        self.convert_arguments(block.arena, <BlockData*>node_of(block))
+
+    cdef int convert_arguments(self, Arena arena, BlockData* block) except -1:
+        cdef uint32_t i
+        cdef ValueData* argument
+        cdef OpData* cast
+        for i in range(block.argument_count):
+            argument = block.arguments[i]
+            type = self.type(<Interned>argument.type)
+            if <PyObject*>type != argument.type and argument.uses != NULL:
+                cast = arena.new_op(CAST, 1, 1, 0, 0)
+                results_of(cast).type = argument.type
+                arena.replace_uses(argument, results_of(cast))
+                link_use(cast.operands, argument)
+                arena.link_op(cast, block, block.first)
+            argument.type = keep(arena, type)
+        return 0
 
 
 cdef class Rename:
@@ -129,7 +139,11 @@ cdef class Rename:
         cdef OpData* old = <OpData*>node_of(handle)
         cdef list types = [converter.type(<Interned>results_of(old)[i].type) for i in range(old.result_count)]
         cdef list wanted = [converter.type(<Interned>old.operands[i].value.type) for i in range(old.operand_count)]
-        cdef OpData* op = arena.new_op(self.target, old.operand_count, old.result_count, 0, 0)
+        for i in range(old.successor_count):
+            converter.convert_arguments(arena, successor(old, i))
+        cdef OpData* op = arena.new_op(self.target, old.operand_count, old.result_count, 0, old.successor_count)
+        for i in range(op.successor_count):
+            link_use(successors_of(op) + i, &successor(old, i).label)
         for i in range(op.operand_count):
             link_use(op.operands + i, as_type(arena, old.operands[i].value, <Interned>wanted[i]))
         for i in range(op.result_count):

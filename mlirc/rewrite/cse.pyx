@@ -5,7 +5,7 @@ from libc.stdlib cimport calloc, free
 
 from mlirc.ir.access cimport signature_of
 from mlirc.ir.dominance cimport block_dominates, number_dominator_tree
-from mlirc.ir.handles cimport Operation, changing, node_of
+from mlirc.ir.handles cimport Operation, check_no_readers, node_of
 from mlirc.ir.interned cimport mix
 from mlirc.ir.schema cimport COMMUTATIVE, ISOLATED, TERMINATOR, UNREGISTERED
 from mlirc.ir.storage cimport (
@@ -147,5 +147,5 @@ cdef int eliminate_in(Arena arena, OpData* owner) except -1:
 
 def cse(Operation root not None):
     """Merge equal ops that touch no memory, and equal reads with no write between them."""
-    changing(root.arena)
+    check_no_readers(root.arena)
     eliminate_in(root.arena, <OpData*>node_of(root))

@@ -2,12 +2,12 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from mlirc.ir.handles cimport changing
+from mlirc.ir.handles cimport check_no_readers
 from mlirc.ir.storage cimport NOTHING
 
 
 cdef int start_listening(Arena arena, Listening listening) except -1:
-    changing(arena)
+    check_no_readers(arena)
     if arena.listening:
         raise RuntimeError("a rewrite cannot start another on the same module")
     arena.listening = listening

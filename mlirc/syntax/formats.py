@@ -145,7 +145,7 @@ class _Compiler:
             step.steps = [self.value(child) for child in children[1:]]
             plain = (each.code in (Code.OPERANDS, Code.ATTRIBUTE_VALUE) and not each.flag for each in step.steps)
             step.flag = step.detail.remembered and all(plain)
-            self.calls_python |= not step.flag
+            self.calls_python = True
         return step
 
     def anchor(self, tree: Any) -> Step:

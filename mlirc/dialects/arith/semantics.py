@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
-from mlirc.dialects.arith import Cast
 from mlirc.ir import Attribute, Op, Type
 from mlirc.ir.attributes import FloatAttr, IntegerAttr, scalar_attribute, wrap
 from mlirc.ir.elements import DenseAttr
-from mlirc.ir.types import FloatType, RankedType, element_of, f32, f64, i32, i64, index
+from mlirc.ir.types import FloatType, RankedType, element_of, f32, f64, i1, i32, i64, index
 
 MOST_FOLDED_ELEMENTS = 1 << 16
-_COMMON_SCALARS = {index, i32, i64, f32, f64}
+_COMMON_SCALARS = {index, i1, i32, i64, f32, f64}
 
 
 class Integer:
@@ -97,11 +97,13 @@ SEMANTICS |= {f"arith.{name}": lambda a: a.u for name in ("extui", "uitofp", "in
 _RELATIONS = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
 
 
+@cache
 def compare_integers(predicate: str) -> Callable[[Integer, Integer], bool]:
     relation = _RELATIONS[predicate[-2:]]
     return lambda a, b: relation(a.s, b.s) if predicate[0] == "s" else relation(a.u, b.u)
 
 
+@cache
 def _compare_floats(predicate: str) -> Callable[[float, float], bool]:
     def compare(a: float, b: float) -> bool:
         if predicate in ("false", "true"):
@@ -162,8 +164,8 @@ def _fold_common_scalar(meaning: Callable[..., Any], constants: Sequence[Any], t
 
 def fold_elementwise(op: Op, constants: Sequence[Attribute]) -> Attribute | tuple[Attribute, ...] | None:
     types = op.result_types
-    if types[0] in _COMMON_SCALARS and len(types) == 1 and op.name in SEMANTICS and not isinstance(op, Cast):
-        return _fold_common_scalar(SEMANTICS[op.name], constants, types[0])
+    if types[0] in _COMMON_SCALARS and len(types) == 1 and getattr(constants[-1], "type", None) in _COMMON_SCALARS and (meaning := _meaning(op)):
+        return _fold_common_scalar(meaning, constants, types[0])
     if not all(isinstance(each, IntegerAttr | FloatAttr | DenseAttr) for each in constants):
         return None
     if not getattr(types[0], "is_static", True) or types[0].is_memory:
