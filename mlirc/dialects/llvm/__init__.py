@@ -54,6 +54,7 @@ from mlirc.dialects.llvm.types import (
     StructType,
     VoidType,
     is_compatible,
+    member_type,
     ptr,
     void,
 )
@@ -150,10 +151,11 @@ __all__ = [
     "gep",
     "intrinsic",
     "is_compatible",
+    "member_type",
     "ptr",
     "signature_of",
     "switch",
     "void",
 ]
 
-Dialect("llvm", constant=constant)
+Dialect("llvm", constant=constant, rare="mlirc.dialects.llvm.rare")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.functions import FunctionLike, parse_body, parse_signature, print_body, print_signature
@@ -62,6 +62,10 @@ _OPTION_ROWS = {
 }
 OPTIONS = {name: kind for kind, names in _OPTION_ROWS.items() for name in names.split()}
 """What a function may tell the code generator. They are too many, and too seldom there, to be fields."""
+
+
+BODY_CHECKS: list[Callable[[Func], None]] = []
+"""Of what rare ops must agree on across a function."""
 
 
 class Func(Linked, FunctionLike, name="llvm.func"):
@@ -147,6 +151,8 @@ class Func(Linked, FunctionLike, name="llvm.func"):
             raise self.error("cannot be both no_inline and always_inline")
         elif "optimize_none" in options and "no_inline" not in options:
             raise self.error("with optimize_none must also be no_inline")
+        for check in BODY_CHECKS:
+            check(self)
 
 
 class Return(Op, name="llvm.return", traits=PURE | TERMINATOR):

@@ -96,7 +96,7 @@ def _is_zero(value: Attribute) -> bool:
 
 
 class Global(Linked, name="llvm.mlir.global"):
-    """Starts as `value`, or as what `initializer` returns. With neither, it is defined elsewhere."""
+    """Starts as `value`, or as what `initializer` returns. With neither, it is undefined or defined elsewhere."""
 
     global_type = Attr(AnyType)
     constant = Attr(Unit)
@@ -111,6 +111,10 @@ class Global(Linked, name="llvm.mlir.global"):
     target_specific_attrs = Attr(AnyArray, optional=True)
     initializer = Body(terminator="llvm.return", yields=Derived(lambda type: type, "global_type"), optional=True)
     keywords = Linked.keywords | {"constant": ("constant",)}
+
+    @property
+    def is_external(self) -> bool:
+        return not self.value and self.initializer.is_empty and self.linkage in ("external", "extern_weak")
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
