@@ -172,7 +172,7 @@ def needless_mask(op: vector.Mask, b: Builder) -> Any:
 
 
 @canonical.on(vector.TransferRead, vector.TransferWrite)
-def known_bounds(op: Op, b: Builder) -> bool | None:
+def known_bounds(op: vector.TransferRead | vector.TransferWrite, b: Builder) -> bool | None:
     def fits(axis: int, lanes: int, is_scalable: bool) -> bool:
         start, size = known(op.indices[axis]), op.base.type.shape[axis]
         return not is_scalable and isinstance(start, int) and size is not None and start + lanes <= size

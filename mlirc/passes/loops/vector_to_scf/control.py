@@ -66,6 +66,8 @@ def transfer_of_vectors(op: vector.TransferRead | vector.TransferWrite, b: Build
     base, type, rank = op.base, op.vector_type, len(op.in_bounds)
     if not (base.type.is_memory and isinstance(base.type.element, VectorType)):
         return NotImplemented
+    if isinstance(op.parent, vector.Mask):
+        raise NotImplementedError("a transfer on a memref of vectors cannot be masked")
     if base.type.element.replace(shape=type.shape[:rank] + base.type.element.shape) is not type:
         raise NotImplementedError(f"'{type}' does not consist of the memref's elements")
 

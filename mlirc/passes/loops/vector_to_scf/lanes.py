@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from mlirc.dialects import arith, vector
@@ -83,17 +84,28 @@ def shuffle(op: vector.Shuffle, b: Builder) -> Any:
 
 
 @lowering(vector.Interleave)
-def interleave(op: vector.Interleave, b: Builder) -> Value:
+def interleave(op: vector.Interleave, b: Builder) -> Any:
+    type = op.result.type
+    if type.scalable == (True,):
+        return NotImplemented
     halves = Rows(b, op.lhs), Rows(b, op.rhs)
-    return rearrange(b, op.result.type, lambda at: (halves[at[-1] % 2][at[:-1]], at[-1] // 2))
+    if type.scalable:
+        return assemble(b, type, lambda outer: b(vector.Interleave, halves[0][outer], halves[1][outer]))
+    return rearrange(b, type, lambda at: (halves[at[-1] % 2][at[:-1]], at[-1] // 2))
 
 
 @lowering(vector.Deinterleave)
-def deinterleave(op: vector.Deinterleave, b: Builder) -> list[Value]:
+def deinterleave(op: vector.Deinterleave, b: Builder) -> Any:
+    type = op.res1.type
+    if type.scalable == (True,):
+        return NotImplemented
     rows = Rows(b, op.source)
+    split = cache(lambda outer: b.op(vector.Deinterleave, rows[outer]).results)
 
     def half(start: int) -> Value:
-        return rearrange(b, op.res1.type, lambda at: (rows[at[:-1]], 2 * at[-1] + start))
+        if type.scalable:
+            return assemble(b, type, lambda outer: split(outer)[start])
+        return rearrange(b, type, lambda at: (rows[at[:-1]], 2 * at[-1] + start))
 
     return [half(0), half(1)]
 

@@ -37,7 +37,7 @@ def _static_stride(base: Value, axis: int) -> int | None:
 
 
 def _is_contiguous(base: Value, axis: int, row: VectorType) -> bool:
-    return _is_single(row) or (axis == base.type.rank - 1 and _static_stride(base, axis) == 1)
+    return _is_single(row) or axis < 0 or (axis == base.type.rank - 1 and _static_stride(base, axis) == 1)
 
 
 class Window:
@@ -124,10 +124,10 @@ class Window:
 def _trailing_window(op: Op, b: Builder, type: VectorType, mask: Value | None) -> Window | None:
     """None for an access that is a row already."""
     base, rank = op.base, op.base.type.rank
-    if rank < type.rank and not (type.rank == 1 and _is_single(type)):
-        raise NotImplementedError("the memref has fewer dimensions than the vector")
     if type.rank == 1 and _is_contiguous(base, rank - 1, type):
         return None
+    if rank < type.rank:
+        raise NotImplementedError("the memref has fewer dimensions than the vector")
     return Window(b, base, op.indices, range(rank - type.rank, rank), type, mask)
 
 
@@ -213,7 +213,7 @@ def scatter(op: vector.Scatter, b: Builder) -> Any:
 @lowering(vector.ExpandLoad, vector.CompressStore)
 def flatten_packed_access(op: vector.ExpandLoad | vector.CompressStore, b: Builder) -> Any:
     value = op.operands[-1]
-    if op.base.type.rank and not _is_contiguous(op.base, op.base.type.rank - 1, value.type):
+    if not _is_contiguous(op.base, op.base.type.rank - 1, value.type):
         raise NotImplementedError("the last dimension of the memref must have unit stride")
     if value.type.rank == 1:
         return NotImplemented

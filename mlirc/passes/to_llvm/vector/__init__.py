@@ -3,11 +3,13 @@
 from mlirc.ir import Op
 from mlirc.passes.loops.vector_to_scf import straight_line
 from mlirc.passes.to_llvm.converter import LLVMConverter
+from mlirc.passes.to_llvm.options import llvm_pass
 from mlirc.passes.to_llvm.vector import memory, printing, registers
 
 lowering = straight_line + registers.lowering + memory.lowering + printing.lowering
 
 
-def convert_vector_to_llvm(root: Op) -> None:
+@llvm_pass
+def convert_vector_to_llvm(root: Op, converter: LLVMConverter) -> None:
     """Lower vector ops to the llvm dialect. Printing a whole vector needs convert-vector-to-scf first."""
-    lowering.apply(root, LLVMConverter(root))
+    lowering.apply(root, converter)

@@ -129,6 +129,18 @@ def scalable_insert(op: vector.ScalableInsert, b: Builder) -> Value:
     return b(llvm.intrinsic("vector.insert"), *b.converter.values([op.dest, op.value_to_store]), pos=op.pos)
 
 
+@lowering(vector.Interleave)
+def scalable_interleave(op: vector.Interleave, b: Builder) -> Value:
+    return b(llvm.intrinsic("vector.interleave2"), *b.converter.values(op.operands))
+
+
+@lowering(vector.Deinterleave)
+def scalable_deinterleave(op: vector.Deinterleave, b: Builder) -> list[Value]:
+    type = llvm.StructType(tuple(b.converter.types(op.result_types)))
+    halves = b(llvm.intrinsic("vector.deinterleave2"), b.converter.value(op.source), type=type)
+    return [b(llvm.ExtractValue, halves, position=[n]) for n in range(2)]
+
+
 @lowering(vector.Shuffle)
 def shuffle(op: vector.Shuffle, b: Builder) -> Value:
     """LLVM shuffles rows of one length, so the shorter is padded."""
