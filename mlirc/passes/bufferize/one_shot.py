@@ -5,29 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from mlirc.dialects import bufferization, func, tensor, views
-from mlirc.dialects.arith.operators import as_value, known
-from mlirc.ir import Block, Builder, Op, Type, Value
+from mlirc.ir import Block, Op, Type, Value
 from mlirc.ir.traits import ISOLATED
 from mlirc.ir.types import FunctionType, TensorType, UnrankedTensorType
-from mlirc.passes.bufferize import flow
+from mlirc.passes.bufferize import empties, flow
 from mlirc.passes.bufferize.analysis import Plan, has_tensors
 from mlirc.passes.bufferize.buffers import TENSORS, Buffers, buffer_type
 from mlirc.passes.bufferize.models import model_for
 from mlirc.passes.bufferize.ops import common_type
 from mlirc.passes.tensor.tensor_decompose import tensor_decompose
-
-
-def _separate_empties(root: Op) -> None:
-    """An empty tensor has nothing to share, so each use gets its own, made as late as can be."""
-    b = Builder(root)
-    for empty in root.walk(tensor.Empty):
-        for user, number in reversed(empty.result.uses):
-            with b.before(flow.anchor(user)):
-                if isinstance(user, tensor.Dim) and known(user.index) in range(empty.result.type.rank):
-                    user.replace(as_value(b, empty.mixed_sizes[known(user.index)]))
-                else:
-                    user.set_operand(number, b.clone(empty).result)
-        empty.erase()
 
 
 def _arguments(op: Op) -> list[Value]:
@@ -184,7 +170,8 @@ def bufferize(
     if has_tensors(root):
         tensor_decompose(root)
         flow.remove_dead_code(root)
-        _separate_empties(root)
+        empties.separate(root)
+        empties.place_in_destinations(root)
         _Rewriter(Plan(root, reuse_inputs), buffers, allow_unknown_ops).regions(root)
     return buffers
 
