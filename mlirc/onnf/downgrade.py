@@ -19,7 +19,7 @@ def _make_dimension_static(op: Op, b: Builder) -> None:
     if isinstance(dimension, IntegerAttr) and type.is_ranked and 0 <= dimension.value < type.rank:
         op.replace(b(StaticDim, op.source, dimension=IntegerAttr(dimension.value), attributes=op.attributes))
         if not position.is_used:
-            position.op.erase()  # type: ignore[union-attr]
+            position.op.erase()
 
 
 def _wrapped_signature(signature: llvm.FunctionType) -> Type:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects import llvm
@@ -10,7 +9,7 @@ from mlirc.dialects.llvm.memory import DYNAMIC
 from mlirc.ir import Op, Type
 from mlirc.ir.attributes import ArrayAttr, IntegerAttr, SymbolRefAttr
 from mlirc.ir.types import FunctionType, IntegerType, VectorType, i32
-from mlirc.onnf.types import TypedPointer, unwrapped
+from mlirc.onnf.types import TypedPointer, old_spelling, unwrapped
 
 if TYPE_CHECKING:
     from mlirc.syntax.parser import Parser
@@ -18,10 +17,6 @@ if TYPE_CHECKING:
     from mlirc.syntax.scopes import Name
 
 Attributes = dict[str, Any]
-
-
-def _function_pointer(inputs: Sequence[Type], results: Sequence[Type]) -> Type:
-    return TypedPointer(0, llvm.signature_of([*map(unwrapped, inputs)], [*map(unwrapped, results)]))
 
 
 def _parse_access(name: str, p: Parser, names: list[Name], attributes: Attributes, type: Any) -> Op | None:
@@ -51,7 +46,7 @@ def _parse_call(p: Parser) -> Op | None:
         return None
     if not all(map(llvm.is_compatible, type.inputs + type.results)) or llvm.void in type.inputs:
         return None
-    inputs = type.inputs if callee else (_function_pointer(type.inputs, type.results), *type.inputs)
+    inputs = type.inputs if callee else (TypedPointer(0, llvm.signature_of(*type.params)), *type.inputs)
     return p.create(llvm.Call, p.resolve_all(names, inputs), callee=callee, types=type.results, attributes=attributes)
 
 
@@ -85,7 +80,7 @@ def parse_op(name: str, p: Parser) -> Op | None:
 
 
 def _points_to(pointer: Type, element: Type) -> bool:
-    return getattr(unwrapped(pointer), "pointee", None) is unwrapped(element)
+    return getattr(unwrapped(pointer), "pointee", None) is unwrapped(element) and bool(old_spelling(unwrapped(element)))
 
 
 def _is_plain(op: Op, *fields: str) -> bool:
@@ -103,7 +98,8 @@ def _print(p: Printer, op: Op, operands: list[Any], *types: Any) -> bool:
 
 def _print_call(op: llvm.Call, p: Printer) -> bool:
     inputs = [each.type for each in op.arguments]
-    if op.callee is None and unwrapped(op.operand_types[0]) is not _function_pointer(inputs, op.result_types):
+    signature = llvm.signature_of([*map(unwrapped, inputs)], [*map(unwrapped, op.result_types)])
+    if op.callee is None and not _points_to(op.operand_types[0], signature):
         return False
     target = op.operands[0] if op.callee is None else SymbolRefAttr(op.callee)
     return _print(p, op, [target, "(", op.arguments, ")"], FunctionType(tuple(inputs), op.result_types))

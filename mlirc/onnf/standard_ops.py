@@ -124,6 +124,8 @@ def parse_op(name: str, p: Parser) -> Op | None:
 
 
 def _has_old_form(op: Op) -> bool:
+    if op.name == "scf.yield" and op.parent:
+        return _has_old_form(op.parent)
     if op.name == "scf.for" and op.step.type is not index:
         return False
     return op.name in _OLD_NAMES and not any(getattr(op, field, None) for field in _LATER_FIELDS)

@@ -22,7 +22,7 @@ class TypedPointer(llvm.PointerType):
     pointee: Type = i8
 
     def spell(self, show: Show) -> str:
-        return _spell(self) or llvm.PointerType(self.address_space).spell(show)
+        return old_spelling(self) or llvm.PointerType(self.address_space).spell(show)
 
 
 class Wrapped(Type):
@@ -31,14 +31,14 @@ class Wrapped(Type):
     inner: Type
 
     def spell(self, show: Show) -> str:
-        return _spell(self.inner) or show(self.inner)
+        return old_spelling(self.inner) or show(self.inner)
 
 
 def unwrapped(type: Type) -> Any:
     return type.inner if isinstance(type, Wrapped) else type
 
 
-def _spell(type: Type) -> str | None:
+def old_spelling(type: Type) -> str | None:
     try:
         text = _text(type)
     except LookupError:

@@ -35,29 +35,21 @@ def _assert(op: cf.Assert, b: Builder) -> Any:
 
 
 lowering = Lowering() + assertions
+lowering.rename(cf.Branch, llvm.Br)
+lowering.rename(cf.CondBranch, llvm.CondBr)
 
 
-@lowering(cf.Branch)
-def _branch(op: cf.Branch, b: Builder) -> None:
-    converter, dest = b.converter, op.dest
-    converter.block(dest)
-    b.op(llvm.Br, converter.values(op.operands), successors=(dest,))
-
-
-@lowering(cf.CondBranch, cf.Switch)
-def _choice(op: Op, b: Builder) -> None:
-    converter, successors = b.converter, op.successors
-    for block in successors:
+@lowering(cf.Switch)
+def _switch(op: cf.Switch, b: Builder) -> None:
+    converter = b.converter
+    for block in op.successors:
         converter.block(block)
-    if isinstance(op, cf.CondBranch):
-        passed = converter.values(op.true_dest_operands), converter.values(op.false_dest_operands)
-        b.op(llvm.CondBr, op.condition, *passed, branch_weights=op.branch_weights, successors=successors)
+    default, *edges = zip(op.successors, map(converter.values, op.passed), strict=True)
+    if edges:
+        cases = [(number, *edge) for number, edge in zip(op.cases, edges, strict=True)]
+        llvm.switch(b, converter.value(op.flag), default, cases)
     else:
-        passed = converter.values(op.default_operands), converter.values(op.case_operands)
-        flag, cases = converter.value(op.flag), op.case_values
-        cases = cases and cases.replace(type=cases.type.replace(element=flag.type))
-        segments = op.case_operand_segments
-        b.op(llvm.Switch, flag, *passed, case_values=cases, case_operand_segments=segments, successors=successors)
+        llvm.br(b, *default)
 
 
 @llvm_pass

@@ -35,7 +35,7 @@ def address_space(memref: Any) -> int:
 
 
 def is_memref(type: Type) -> bool:
-    return isinstance(type, MemRefType | UnrankedMemRefType)
+    return isinstance(type, (MemRefType, UnrankedMemRefType))
 
 
 def can_branch(op: Op) -> bool:
@@ -84,6 +84,10 @@ class LLVMConverter(TypeConverter):
                 return llvm.StructType((pointer, pointer, i64, *tables))
             case UnrankedMemRefType():
                 return llvm.StructType((i64, self.pointer_to(i8)))
+            case llvm.StructType():
+                return type.replace(members=tuple(self.types(type.members)))
+            case llvm.ArrayType():
+                return type.replace(element=self.type(type.element))
         if not type.full_name.startswith("!llvm."):
             raise NotImplementedError(f"LLVM has no type for '{type}'")
         return type

@@ -63,6 +63,7 @@ class Descriptor(_Struct):
     def __init__(self, b: Builder, type: Any, struct: Value) -> None:
         super().__init__(b, type, struct)
         self._static = type.strided
+        self._nested = b.converter.inbounds and _nested_access(type, struct.type.members[ALIGNED], self.element)
 
     def _number(self, static: int | None, *position: int) -> Index:
         return known(self.b, self.field(*position)) if static is None else static
@@ -109,15 +110,16 @@ class Descriptor(_Struct):
 
     def accessed(self, indices: Sequence[Value]) -> Value:
         """The address for a load or store. Where the type gives all the strides, it takes just one op."""
-        converter = self.b.converter
-        fields = converter.inbounds and _nested_access(self.type, self.struct.type.members[ALIGNED], self.element)
-        if not fields:
-            return self.address(indices, converter.inbounds)
-        return self.b(llvm.GEP, self.aligned, converter.values(indices), **fields)
+        b = self.b
+        if not self._nested:
+            return self.address(indices, b.converter.inbounds)
+        aligned = self._inserted.get((ALIGNED,)) or self.aligned
+        return b(llvm.GEP, aligned, b.converter.values(indices), **self._nested)
 
     def unpacked(self) -> list[Value]:
         """Every field, in the order in which a call passes them."""
-        return [self.field(*position) for position in field_positions(self.type)]
+        inserted = self._inserted.get
+        return [inserted(position) or self.field(*position) for position in field_positions(self.type)]
 
 
 @lru_cache(maxsize=1024)
@@ -180,6 +182,7 @@ def ranked_bytes(b: Builder, rank: Callable[[], Value]) -> Value:
     return b(llvm.Add, pointers, b(llvm.Mul, numbers, index_bytes))
 
 
+@lru_cache(maxsize=1024)
 def field_positions(type: Any) -> list[Position]:
     if not type.is_ranked:
         return [(RANK,), (RANKED,)]
@@ -199,7 +202,12 @@ def descriptor(b: Builder, memref: Value) -> Any:
 
 
 def describe(b: Builder, type: Any, struct: Value) -> Any:
-    return (Descriptor if type.is_ranked else UnrankedDescriptor)(b, type, struct)
+    found = b.converter.descriptors.get(struct)
+    if found is None or found.type is not type:
+        found = b.converter.descriptors[struct] = (Descriptor if type.is_ranked else UnrankedDescriptor)(
+            b, type, struct
+        )
+    return found
 
 
 def element_address(b: Builder, memref: Value, indices: Iterable[Index], inbounds: bool = True) -> Value:

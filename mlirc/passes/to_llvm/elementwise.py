@@ -80,7 +80,9 @@ class ElementwiseLowering(Lowering):
         for pair in pairs.split():
             source, _, target = pair.partition(":")
             name = (target or source).removeprefix("intr.")
-            self.same(op_named(f"{dialect}.{source}"), llvm.intrinsic(name) if "." in target else op_named(f"llvm.{name}"))
+            self.same(
+                op_named(f"{dialect}.{source}"), llvm.intrinsic(name) if "." in target else op_named(f"llvm.{name}")
+            )
 
 
 def resize(b: Builder, value: Value, type: Type, extend: type[Op]) -> Value:

@@ -29,15 +29,19 @@ _PREPARATIONS = {
 }
 
 
+def _dialects(op_names: set[str]) -> set[str]:
+    return {name.partition(".")[0] for name in op_names}
+
+
 def _convert(root: Op, converter: LLVMConverter) -> None:
-    if "complex" in root.dialects():
-        catalog.load("mlirc.passes.to_llvm.complex:expand_arithmetic")(root)
     names = root.op_names()
-    if "func.func" in names and any(each.attribute("llvm.bareptr") for each in root.walk(func.Func)):
+    if "complex" in _dialects(names) and catalog.load("mlirc.passes.to_llvm.complex:expand_arithmetic")(root):
+        names = root.op_names()
+    if converter.min_alignment and any(each.attribute("llvm.bareptr") for each in root.walk(func.Func)):
         converter.min_alignment = 0  # a bare pointer has to be the one to free as well
     if "cf.assert" in names:
         catalog.load("mlirc.passes.to_llvm.cf:assertions").apply(root, converter, backward=True)
-    dialects = {name.partition(".")[0] for name in names}
+    dialects = _dialects(names)
     modules = dict.fromkeys(
         module for dialect, needed in _LOWERINGS.items() if dialect in dialects for module in needed
     )
@@ -55,12 +59,14 @@ def convert_to_llvm(root: Op, converter: LLVMConverter) -> None:
 @llvm_pass
 def lower_all_llvm(root: Op, converter: LLVMConverter) -> None:
     """Lower loops, vectors, memrefs, functions and arithmetic to the llvm dialect. Any other op is an error."""
+    names = root.op_names()
     for dialect, name in _PREPARATIONS.items():
-        if dialect in root.dialects():
+        if dialect in _dialects(names):
             catalog.pass_function(name)(root)
-    if "memref.alloca_scope" in root.op_names():
+            names = root.op_names()
+    if "memref.alloca_scope" in names:
         catalog.load("mlirc.passes.to_llvm.memref.memory:scopes").apply(root, converter)
-    if "scf" in root.dialects():
+    if "scf" in _dialects(names):
         catalog.pass_function("convert-scf-to-cf")(root)
     _convert(root, converter)
     Rules().apply(root, folds=False)

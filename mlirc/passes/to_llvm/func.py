@@ -40,10 +40,6 @@ def _signature(groups: Sequence[Sequence[Type]], results: Sequence[Type], is_var
     return llvm.signature_of([type for group in groups for type in group], results, is_variadic)
 
 
-def _send(way: Unpacked, type: Type, value: Value) -> list[Value]:
-    return way.send(type, value) if is_memref(type) else [value]
-
-
 def _forward(source: Unpacked, target: Unpacked, inputs: Sequence[Type], arguments: Sequence[Value]) -> list[Value]:
     """Arguments that came in one convention, to go out in another."""
     remaining, sent = iter(arguments), []
@@ -115,7 +111,7 @@ def _convert_blocks(way: Unpacked, op: func.Func, groups: list[list[Type]]) -> N
             b.converter.block(block)
 
 
-def _add_c_interface(way: Unpacked, function: Op, signature: FunctionType, results: list[Type]) -> None:
+def _add_c_interface(way: Unpacked, function: llvm.Func, signature: FunctionType, results: list[Type]) -> None:
     """C passes each descriptor by pointer, and takes a struct result through a first, extra pointer.
 
     For a function with a body, the interface calls it; for one without, it calls the interface.
@@ -156,7 +152,7 @@ def _return(op: func.Return, b: Builder) -> None:
     values = [way.send_result(type, value) if is_memref(type) else value for type, value in pairs]
     if len(values) > 1:
         fields = [((position,), value) for position, value in enumerate(values)]
-        values = [build_struct(b, *_result_types(way, types), fields)]
+        values = [build_struct(b, _result_types(way, types)[0], fields)]
     b.op(llvm.Return, *values)
 
 
@@ -166,7 +162,9 @@ def _call(op: Op, b: Builder) -> Any:
     callee = op.lookup(op.callee) if isinstance(op, func.Call) else None
     way, fields = _convention(b, callee), {}
     results = _result_types(way, types)
-    arguments = [each for value in op.operands for each in _send(way, value.type, converter.value(value))]
+    arguments: list[Value] = []
+    for type, value in zip(op.operand_types, converter.values(op.operands), strict=True):
+        arguments += way.send(type, value) if is_memref(type) else (value,)
     if callee is None:
         pointee = _signature([[each.type for each in arguments[1:]]], results)
         arguments[0] = converter.cast_pointer(arguments[0], pointee)

@@ -68,7 +68,7 @@ def _integer_power(op: Op, b: Builder, bases: Value, exponents: Value, type: Typ
     return map_lanes(b, power, bases, exponents)
 
 
-def _define_power(b: Builder, function: Op) -> None:
+def _define_power(b: Builder, function: llvm.Func) -> None:
     """Square and multiply on the exponent's magnitude; for a negative one, take the reciprocal at the end."""
     function.linkage = "private"
     number, integer = function.function_type.inputs

@@ -64,7 +64,9 @@ def _transposed(op: Op, source: Layout, do: Arithmetic) -> Layout:
     return Layout(source.offset, [source.sizes[axis] for axis in order], [source.strides[axis] for axis in order])
 
 
-_RULES = dict(zip(STRIDED_VIEWS, (_sliced, _expanded, _collapsed, _transposed), strict=True))
+_RULES: dict[type[Op], Callable[..., Layout]] = dict(
+    zip(STRIDED_VIEWS, (_sliced, _expanded, _collapsed, _transposed), strict=True)
+)
 
 
 def with_statics(type: Any, layout: Layout) -> Layout:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-from mlirc.dialects import llvm, memref
+from mlirc.dialects import llvm, memref, views
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.attributes import unit
 from mlirc.ir.elements import DenseAttr
@@ -74,20 +74,29 @@ def _allocate(b: Builder, type: Any, extents: Sequence[Index], alignment: int | 
     return memory, advance(b, memory, i8, gap)
 
 
+def _stated_layout(b: Builder, op: memref.AllocLike) -> list[Index]:
+    """The offset, then the strides."""
+    type = op.memref.type
+    statics = (type.strided.offset, *type.strided.strides)
+    if (None in statics and type.layout is not type.strided) or any(each and each < 0 for each in statics):
+        raise NotImplementedError("its layout must be static or `strided<...>`, with nothing negative")
+    return [known(b, each) for each in views.mixed(statics, op.symbol_operands)]
+
+
 @lowering(memref.Alloc, memref.Alloca)
 def _alloc(op: memref.AllocLike, b: Builder) -> Value:
     type = op.memref.type
     b.converter.type(type)
-    sizes, offset = [known(b, size) for size in op.mixed_sizes], type.strided.offset
+    sizes = [known(b, size) for size in op.mixed_sizes]
+    offset: Index = 0
     if type.layout is None:
         strides, extents = row_major(b, sizes), sizes
     else:
-        strides, span = type.strided.strides, offset
-        if any(each is None or each < 0 for each in (offset, *strides)):
-            raise NotImplementedError("the strides and offset of an allocation must be static and not negative")
+        offset, *strides = _stated_layout(b, op)
+        span = add(b, offset, 1)
         for size, stride in zip(sizes, strides, strict=True):
             span = add(b, span, multiply(b, size, stride))
-        extents = [add(b, span, 1)]
+        extents = [span]
     if isinstance(op, memref.Alloc):
         allocated, aligned = _allocate(b, type, extents, op.alignment)
     else:
