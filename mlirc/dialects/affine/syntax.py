@@ -66,11 +66,11 @@ def _parse_applied(p: Parser, wanted: type = AffineMap) -> tuple[Any, list[Name]
     """`#map(%i)[%n]`."""
     function = p.attribute()
     if not isinstance(function, wanted):
-        raise ValueError(f"expected an affine {'map' if wanted is AffineMap else 'set'}")
+        raise p.error(f"expected an affine {'map' if wanted is AffineMap else 'set'}")
     assert isinstance(function, AffineMap | IntegerSet)
     dims, symbols = p.operands("(", ")"), p.operands("[", "]") if p.peek("[") else []
     if (len(dims), len(symbols)) != (function.dimensions, function.symbols):
-        raise ValueError(f"expected {function.dimensions} dimension and {function.symbols} symbol operands")
+        raise p.error(f"expected {function.dimensions} dimension and {function.symbols} symbol operands")
     return function, dims + symbols
 
 
@@ -94,7 +94,7 @@ def _bound_directive(name: str, extreme: str) -> None:
             return AffineMap.of(0, [p.scalar_bits(index)]), []
         map, names = _parse_applied(p)
         if len(map.results) > 1 and not is_marked:
-            raise ValueError(f"a loop bound with multiple results requires the '{extreme}' prefix")
+            raise p.error(f"a loop bound with multiple results requires the '{extreme}' prefix")
         return map, names
 
     def print(p: Printer, map: AffineMap, operands: Sequence[Value]) -> None:

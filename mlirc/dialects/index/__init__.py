@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from mlirc.dialects import arith
-from mlirc.ir import Attr, Attribute, Builder, Dialect, Op, Operand, Result, Type, Value, define
+from mlirc.ir import Attr, Attribute, Builder, Dialect, Op, Operand, Result, Show, Type, Value, define
 from mlirc.ir.attributes import IntegerAttr
 from mlirc.ir.constraints import AnyInteger, Index
 from mlirc.ir.elements import constant_attribute
@@ -103,6 +103,13 @@ CastS, CastU = _op("CastS", arith.IndexCast, Cast), _op("CastU", arith.IndexCast
 
 class CmpPredicateAttr(EnumAttr, name="index.cmp_predicate"):
     cases: ClassVar[tuple[str, ...]] = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+
+    def spell(self, show: Show) -> str:
+        return f"#index<cmp_predicate {self.value}>"
+
+    @classmethod
+    def parse_body(cls, p: Any) -> Attribute:
+        return cls(p.keyword(cls.cases))
 
 
 class Cmp(_LikeArith, name="index.cmp"):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects import views
+from mlirc.dialects.arith.operators import known
 from mlirc.dialects.scf.sequential import parse_arrow_types, print_arrow_types
 from mlirc.ir import Attr, Bodies, Body, Builder, Derived, Op, Operand, Operands, Results, Type, Value
 from mlirc.ir.constraints import RankedTensor
@@ -176,7 +177,7 @@ class Forall(Op, name="scf.forall", traits=RECURSIVE_EFFECTS | ALLOCATION_SCOPE)
     def print(self, p: Printer) -> None:
         lower, upper, step = (views.mixed(*pair) for pair in self._bounds())
         p.write(" (", self.induction_variables, ")")
-        if all(each == 0 for each in lower) and all(each == 1 for each in step):
+        if all(known(each) == 0 for each in lower) and all(known(each) == 1 for each in step):
             p.write(" in (", upper, ")")
         else:
             p.write(" = (", lower, ") to (", upper, ") step (", step, ")")

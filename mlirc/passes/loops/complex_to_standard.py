@@ -1,4 +1,4 @@
-"""Complex arithmetic in terms of the parts. Only `create`, `re`, `im` and `constant` are left."""
+"""Complex arithmetic in terms of the parts. Only `create`, `re`, `im`, `bitcast` and `constant` are left."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Callable
 from math import inf, nan
 from typing import Any, NamedTuple
 
-from mlirc.dialects import arith, complex, math, scf
+from mlirc.dialects import arith, complex, math
 from mlirc.dialects.arith.operators import compare, select
 from mlirc.ir import Builder, CompileError, Op, Value
-from mlirc.ir.types import ComplexType, IntegerType
+from mlirc.ir.types import ComplexType
 from mlirc.rewrite import Lowering
 
 
@@ -231,23 +231,11 @@ def _parts(b: Builder, value: Value) -> Any:
     if not isinstance(value.type, ComplexType):
         return value
     source = value.op
-    return Parts(*source.operands) if isinstance(source, complex.Create) else Parts(b(complex.Re, value), b(complex.Im, value))
-
-
-def _bitcast(op: complex.Bitcast, b: Builder) -> Value:
-    source, result = op.operand, op.result.type
-    if source.type is result:
-        return source
-    part = (result if isinstance(result, ComplexType) else source.type).part
-    if isinstance(part, IntegerType):
-        raise NotImplementedError("its parts are integers")
-    half, whole = IntegerType(part.width), IntegerType(2 * part.width)
-    if isinstance(result, ComplexType):
-        bits = b(arith.Bitcast, source, type=whole)
-        halves = [b(arith.TruncI, each, type=half) for each in (bits, b(arith.ShRUI, bits, part.width))]
-        return b(complex.Create, *[b(arith.Bitcast, each, type=part) for each in halves])
-    low, high = (b(arith.ExtUI, b(arith.Bitcast, each, type=half), type=whole) for each in _parts(b, source))
-    return b(arith.Bitcast, low | b(arith.ShLI, high, part.width), type=result)
+    return (
+        Parts(*source.operands)
+        if isinstance(source, complex.Create)
+        else Parts(b(complex.Re, value), b(complex.Im, value))
+    )
 
 
 def _lowering(formulas: dict[type[Op], Callable[..., Any]]) -> Lowering:
@@ -255,7 +243,7 @@ def _lowering(formulas: dict[type[Op], Callable[..., Any]]) -> Lowering:
         value = formulas[type(op)](*[_parts(b, each) for each in op.operands])
         return b(complex.Create, *value) if isinstance(value, Parts) else value
 
-    return Lowering((complex.Bitcast, _bitcast), *[(cls, lower) for cls in formulas])
+    return Lowering(*[(cls, lower) for cls in formulas])
 
 
 lowering = _lowering(_FORMULAS)
