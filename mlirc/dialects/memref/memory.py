@@ -149,9 +149,9 @@ class GetGlobal(Op, name="memref.get_global", traits=PURE):
     symbol = Attr(Symbol, name="name")
     result = Result(RankedMemRef.where("statically shaped memref", lambda type: type.is_static))
     syntax = "$symbol `:` type($result) attr-dict"
+    refers_to = "symbol"
 
-    def verify(self) -> None:
-        target = self.lookup(self.symbol)
+    def verify_target(self, target: Op | None) -> None:
         if not isinstance(target, Global):
             raise self.error(f"'{self.symbol}' does not reference a valid global memref")
         if target.memref_type is not self.result.type:

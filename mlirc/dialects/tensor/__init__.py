@@ -12,7 +12,7 @@ from mlirc.dialects.views.slices import SLICE_SYNTAX
 from mlirc.ir import Attr, Body, Builder, Derived, Dialect, Op, Operand, Operands, Result, Type, Value
 from mlirc.ir.constraints import AnyFloat, AnyInteger, AnyTensor, IntegerOrIndex, RankedTensor
 from mlirc.ir.kinds import I64, I64Array, Unit
-from mlirc.ir.traits import MAY_TRAP, PURE, PURE_ON_TENSORS, RECURSIVE_EFFECTS, TERMINATOR
+from mlirc.ir.traits import MAY_TRAP, PURE, RECURSIVE_EFFECTS, TERMINATOR
 from mlirc.ir.types import Size, TensorType, element_of, index, sizes_agree
 
 Dialect("tensor", rules="mlirc.dialects.tensor.rules:canonical")
@@ -179,7 +179,7 @@ class InsertSlice(InsertSliceLike, name="tensor.insert_slice", traits=PURE | MAY
     result_names = "inserted_slice"
 
 
-class ParallelInsertSlice(InsertSliceLike, name="tensor.parallel_insert_slice", traits=PURE_ON_TENSORS):
+class ParallelInsertSlice(InsertSliceLike, name="tensor.parallel_insert_slice"):
     """One thread's part of a result of `scf.forall`."""
 
     parents = ("scf.forall.in_parallel",)
