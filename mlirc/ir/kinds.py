@@ -217,6 +217,17 @@ class EnumAttr(Attribute):
         return cls(value)
 
 
+class KeywordAttr(EnumAttr):
+    """The same, but written `#dialect<name case>`."""
+
+    def spell(self, show: Show) -> str:
+        return f"{self.full_name.replace('.', '<')} {self.value}>"
+
+    @classmethod
+    def parse_body(cls, p: Any) -> Attribute:
+        return cls(p.keyword(cls.cases))
+
+
 class FlagsAttr(Attribute):
     """A dialect attribute that is a set of `flags`, written `<a, b>`, `<none>`, or `<every>` for all."""
 

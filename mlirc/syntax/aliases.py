@@ -16,10 +16,10 @@ _NO_ALIAS = 0.5  # as a depth: no alias is inside, but the text still depends on
 
 
 class Aliases:
-    def __init__(self, enabled: bool, spelling: Spelling | None, names: dict[Attribute, str] | None = None) -> None:
+    def __init__(self, enabled: bool, spelling: Spelling | None) -> None:
         self.enabled = enabled
         self.spelling = spelling
-        self.names = names or {}
+        self.names: dict[Attribute, str] = {}
         self.is_provisional = False
         self.counts: dict[str, int] = {}
         self.definitions: dict[Attribute, str] = {}
@@ -67,6 +67,17 @@ class Aliases:
         counts: dict[str, int] = {}
         ordered = sorted(self.names, key=lambda each: (self.depths[each], each.sigil, each.alias()))
         return {each: _next_name(f"{each.sigil}{each.alias()}", counts) for each in ordered}
+
+    def settled(self) -> Aliases | None:
+        """What to print again with, if the first guess at a name or a number may have been wrong."""
+        names = self.final_names()
+        if names == self.names and not self.is_provisional and not (self.distinct and names):
+            return None
+        again = Aliases(self.enabled, self.spelling)
+        again.names = names
+        for attribute in names:  # distinct attributes are numbered as the text has them, so the header is first
+            again.show(attribute)
+        return again
 
     def header(self) -> str:
         return "".join(f"{name} = {self.definitions[each]}\n" for each, name in self.final_names().items())

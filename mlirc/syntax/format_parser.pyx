@@ -88,10 +88,7 @@ cdef class FormatParser(RecallingParser):
                     entries = self.attributes_with_keyword() if step.flag else self.attributes()
                     attributes = entries if attributes is None else attributes | entries
             elif step.code == ENTRIES:
-                try:
-                    attributes = step.detail.parse(self)
-                except ValueError as problem:
-                    raise self.error_at(gathered.start, str(problem)) from None
+                attributes = step.detail.parse(self)
             elif step.code == OPTIONAL_GROUP:
                 attributes = self.run_group(gathered, step, attributes)
             elif step.code == ATTRIBUTE_VALUE:
@@ -244,7 +241,10 @@ cdef class FormatParser(RecallingParser):
                 (<Name>names[i]).type = types[i]
         slot.start = self.pointer_count
         while self.take(c",") if slot.count else step.field.arity == ONE or self.cursor[0] == c"{":
-            self.push_pointer(self.read_region(<OpInfo>gathered.info, names))
+            region = self.read_region(<OpInfo>gathered.info, names)
+            if region.first == NULL and step.field.implicit_terminator:
+                self.arena.link_block(self.arena.new_block(), region, NULL)
+            self.push_pointer(region)
             slot.count += 1
             if step.field.arity == ONE:
                 break

@@ -210,18 +210,18 @@ cdef class Parser(FormatParser):
     cdef OpData* read_syntax(self, OpInfo info, object format, const char* start) except NULL:
         cdef OpData* op
         cdef OpInfo outer
-        if type(format) is Format:
+        if not format:
+            raise self.error_at(start, f"'{info.name}' has no custom syntax; write it in the generic form")
+        if type(format) is Format and not (<Format>format).calls_python:
             op = self.read_formatted(info, <Format>format, start)
-        elif format:
+        else:
             outer, self.current = self.current, info
             try:
-                op = self.detached(info.cls.parse(self))
+                op = self.detached(info.cls.parse(self)) if format is True else self.read_formatted(info, format, start)
             except ValueError as problem:
                 raise self.error_at(start, f"'{info.name}' op {problem}") from None
             finally:
                 self.current = outer
-        else:
-            raise self.error_at(start, f"'{info.name}' has no custom syntax; write it in the generic form")
         if op.region_count:
             self.arena.location = start - self.begin + 1
             self.complete_regions(op)

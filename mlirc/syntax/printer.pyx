@@ -2,6 +2,7 @@
 
 from cpython.ref cimport PyObject
 from libc.stdint cimport uint32_t
+from libc.string cimport memcpy, memmove
 
 from mlirc.ir.access cimport signature_of
 from mlirc.ir.handles cimport (
@@ -114,22 +115,32 @@ cdef class Printer(FormatPrinter):
         for field in info.attributes:
             if attributes_of(op)[field.position] != NULL:
                 properties[field.attribute_name] = <object>attributes_of(op)[field.position]
-        if properties:
-            put(self, " <", 2)
-            self.put_dictionary(properties)
-            put(self, ">", 1)
-        elif info.traits & UNREGISTERED and attributes_of(op)[0] != NULL:
+        cdef size_t properties_at = self.size
+        if info.traits & UNREGISTERED and attributes_of(op)[0] != NULL:
             self.write(" <", <object>attributes_of(op)[0], ">")
         for i in range(op.region_count):
             put_bytes(self, b", " if i else b" (")
             self.put_region(regions_of(op)[i], True, True, True)
         put(self, ")", op.region_count != 0)
         handle = op_handle(self.arena, op)
-        # Upstream meets the types, and numbers their aliases, before the attributes.
+        # Upstream numbers the aliases in regions and types before those in attributes.
         signature = f" : ({self.show(handle.operand_types)}) -> {spell_results(handle.result_types, self.show)}"
+        cdef size_t end = self.size
+        if properties:
+            put(self, " <", 2)
+            self.put_dictionary(properties)
+            put(self, ">", 1)
+            self.move_back(end, properties_at)
         if op.discardable != NULL:
             self.dictionary(dict((<object>op.discardable).entries))
         return self.put_text(signature)
+
+    cdef int move_back(self, size_t start, size_t place) except -1:
+        """Move what was printed since `start` to an earlier place."""
+        cdef bytes text = self.buffer[start:self.size]
+        memmove(self.buffer + place + len(text), self.buffer + place, start - place)
+        memcpy(self.buffer + place, <const char*>text, len(text))
+        return 0
 
     cdef int put_region(self, RegionData* region, bint arguments, bint terminator, bint empty_block) except -1:
         cdef BlockData* block = region.first
@@ -250,8 +261,9 @@ def to_bytes(Operation root not None, *, bint generic=False, bint local_scope=Fa
     try:
         namer.name_all(scope)
         printer = printed(root, namer, aliases, debug_info)
-        if aliases.is_provisional or aliases.final_names() != aliases.names:
-            aliases = Aliases(is_file, spelling, aliases.final_names())
+        again = aliases.settled()
+        if again is not None:
+            aliases = again
             printer = printed(root, namer, aliases, debug_info)
     finally:
         root.arena.readers -= 1
