@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from mlirc.ir import Block, Builder, Op, Region, Type, Value
 from mlirc.ir.dominance import reachable_blocks
-from mlirc.ir.traits import TERMINATOR
 from mlirc.rewrite import Rules
 
 CHOICES = {"scf.if", "scf.index_switch", "scf.execute_region", "affine.if", "memref.alloca_scope", "vector.mask"}
@@ -14,6 +13,7 @@ CHOICES = {"scf.if", "scf.index_switch", "scf.execute_region", "affine.if", "mem
 COUNTED_LOOPS = {"scf.for", "affine.for"}
 LOOPS = {*COUNTED_LOOPS, "scf.while"}
 """Each passes values to its first region, and each region passes values to the next, in a cycle."""
+_YIELDS = {"scf.yield", "scf.condition", "affine.yield", "vector.yield", "memref.alloca_scope.return"}
 
 
 def remove_dead_code(root: Op) -> None:
@@ -63,19 +63,14 @@ def carried(region: Region) -> tuple[Value, ...]:
 def exits(op: Op) -> list[Op]:
     """The terminators that give the results of one of the `CHOICES`."""
     ends = [block.terminator for region in op.regions for block in region.blocks]
-    return [end for end in ends if not end.successors and end.info.operands]
+    return [end for end in ends if end.name in _YIELDS]
 
 
 def passes_on(op: Op) -> bool:
     """Whether this is a terminator for which it is known where its operands go."""
     if op.successors:
-        return hasattr(op, "passed")
-    parent = op.block.parent.name
-    return (
-        op.has_trait(TERMINATOR)
-        and bool(op.info.operands)
-        and (parent in CHOICES or parent in LOOPS or parent == "func.func")
-    )
+        return op.name in ("cf.br", "cf.cond_br", "cf.switch")
+    return op.name == "func.return" or (op.name in _YIELDS and op.block.parent.name in CHOICES | LOOPS)
 
 
 def anchor(op: Op) -> Op:

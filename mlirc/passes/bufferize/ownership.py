@@ -98,9 +98,6 @@ class Ownership:
     def _localize(self, region: Region) -> None:
         """Afterwards only the entry block has memrefs that other blocks use."""
         blocks = flow.blocks_of(region)[1:]
-        for branch in (branch for block in blocks for branch in block.branches):
-            if not flow.passes_on(branch):
-                raise branch.error("is a branch through which buffers cannot be followed")
         values = [each for block in blocks for each in (*block.arguments, *(r for op in block.ops for r in op.results))]
         followed, foreign = [], set()
         for value in values:
@@ -109,6 +106,9 @@ class Ownership:
                 followed.append(value)
             else:
                 foreign.add(value)
+        for branch in (branch for block in blocks for branch in block.branches):
+            if followed and not flow.passes_on(branch):
+                raise branch.error("is a branch through which buffers cannot be followed")
         for value in followed:
             arguments = _pass_explicitly(value)
             if self.made is not None:
@@ -264,13 +264,13 @@ class Ownership:
         b, region = self.b, end.block.region
         parent = region.parent
         b.before(end)
-        if end.successors:
-            for branch in self._split_edges(end):
-                self._send_with_flags(branch, owned, branch.successors[0].arguments, parent)
-        elif not flow.passes_on(end):
+        if not flow.passes_on(end):
             self.given_away.update(self._lenders_of(end.operands))
             for holder, flag in owned.items():
                 self._free(holder, flag if not end.regions or self.last_use[holder] < self.order.start[end] else False)
+        elif end.successors:
+            for branch in self._split_edges(end):
+                self._send_with_flags(branch, owned, branch.successors[0].arguments, parent)
         elif parent.name in flow.CHOICES:
             self.yielded[end] = self._send(end, owned, parent.results, parent)
         elif parent.name in flow.LOOPS:
