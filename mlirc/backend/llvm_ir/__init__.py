@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from mlirc.backend.llvm_ir.definitions import DEFINITIONS
-from mlirc.backend.llvm_ir.unit import Unit, foreign
+from mlirc.backend.llvm_ir.unit import LITERALS, Unit, foreign
 from mlirc.ir import Op
 from mlirc.ir.attributes import ArrayAttr, StringAttr
 from mlirc.ir.spelling import quoted
@@ -40,9 +40,10 @@ def translate(module: Op, *, triple: str = "", data_layout: str = "", external_b
     definitions = []
     for op in module.regions[0].entry.ops:
         try:
-            if op.name not in DEFINITIONS:
+            if op.name in DEFINITIONS:
+                definitions.append(DEFINITIONS[op.name](unit, op))
+            elif op.name not in LITERALS:
                 raise foreign(op)
-            definitions.append(DEFINITIONS[op.name](unit, op))
         except ValueError as problem:
             raise op.error(str(problem)) from None
     sections = (_heading(module, triple, data_layout), unit.types.definitions(), definitions, unit.trailer())

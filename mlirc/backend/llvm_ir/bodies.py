@@ -57,9 +57,9 @@ class Body:
         for op in block.ops:
             try:
                 if write := find(type(op)):
-                    text, results = write(self, op), op.results
-                    if results:
-                        name = names[results[0]] = f"%v{len(names)}"
+                    text = write(self, op)
+                    if text and op.results:
+                        name = names[op.result] = f"%v{len(names)}"
                         lines.append(f"  {name} = {text}")
                     elif text:
                         lines.append("  " + text)

@@ -16,6 +16,15 @@ from mlirc.ir import Op, Type, Value
 from mlirc.ir.spelling import quoted
 
 _RENAMED = {"vastart": "va_start", "vaend": "va_end", "vacopy": "va_copy"}
+_VARIADIC = {  # how many fixed arguments each takes
+    "localescape": 0,
+    "fake.use": 0,
+    "experimental.deoptimize": 0,
+    "experimental.guard": 1,
+    "experimental.stackmap": 2,
+    "experimental.patchpoint": 4,
+    "experimental.gc.statepoint": 5,
+}
 _MODES = {"roundingmode": "round", "fp_exception_behavior": "fpexcept"}
 
 
@@ -60,7 +69,11 @@ def _invoke(f: Body, op: Op) -> str:
 
 def _call_by_name(f: Body, op: Op) -> str:
     """Only LLVM knows which types belong in the name, and it declares an intrinsic as it reads the call."""
-    head = f"call {floating_flags(op)}{f.unit.parameter_attributes(op.res_attrs, 0)}{_result(f, op)}"
+    type = _result(f, op)
+    for stem, count in _VARIADIC.items():
+        if op.intrin.startswith(f"llvm.{stem}"):
+            type += f" ({', '.join([*(f.types[each.type] for each in op.args[:count]), '...'])})"
+    head = f"call {floating_flags(op)}{f.unit.parameter_attributes(op.res_attrs, 0)}{type}"
     return f"{head} {global_name(op.intrin)}({_arguments(f, op.args, op.arg_attrs)}){_bundles(f, op)}"
 
 
@@ -125,7 +138,8 @@ def intrinsic_call(f: Body, op: llvm.Intrinsic) -> str:
     name = ".".join(["llvm", _RENAMED.get(stem, stem), *map(mangled, overloads)])
     arguments = list(_intrinsic_arguments(f, op))
     head = _declared(f, name, _result(f, op), [type for type, _ in arguments])
-    hints = f.unit.metadata.of_access(op) if hasattr(op, "tbaa") else ""
+    hints = " strictfp" * hasattr(op, "fp_exception_behavior")
+    hints += f.unit.metadata.of_access(op) if hasattr(op, "tbaa") else ""
     hints += ", !nontemporal !{i32 1}" * getattr(op, "nontemporal", False)
     return f"call {floating_flags(op)}{head}({', '.join(map(' '.join, arguments))}){hints}"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
+from operator import mul
 from typing import Any
 
 from mlirc.backend.llvm_ir.types import TypeTexts, enclosed, global_name
@@ -11,9 +12,9 @@ from mlirc.dialects.llvm.types import ArrayType, Float, PointerType, StructType
 from mlirc.dialects.llvm.values import flattened
 from mlirc.ir import Attribute, Type
 from mlirc.ir.attributes import ArrayAttr, FloatAttr, IntegerAttr, StringAttr, SymbolRefAttr, wrap
-from mlirc.ir.elements import DenseAttr, ResourceAttr
+from mlirc.ir.elements import DenseAttr, ResourceAttr, SparseAttr
 from mlirc.ir.spelling import quoted
-from mlirc.ir.types import ComplexType, FloatType, IntegerType, VectorType, byte_size, f32, i1
+from mlirc.ir.types import ComplexType, FloatType, IntegerType, VectorType, byte_size, f32, i1, row_major_strides
 
 ZERO = "zeroinitializer"
 _WORDS = {"#llvm.zero": ZERO, "#llvm.undef": "undef", "#llvm.poison": "poison"}
@@ -93,11 +94,22 @@ def _elements(types: TypeTexts, value: DenseAttr, type: Type) -> str:
     return _splat(types, type, leaves[0]) if value.is_splat else _nested(types, type, iter(leaves))
 
 
+def _densified(sparse: SparseAttr) -> DenseAttr:
+    shape, size = sparse.type.shape, byte_size(sparse.type.element)
+    data, indices, values = bytearray(size * sparse.type.size), sparse.indices.values(), sparse.values
+    for entry in range(values.type.size):
+        at = sum(map(mul, indices[entry * len(shape) : (entry + 1) * len(shape)], row_major_strides(shape))) * size
+        data[at : at + size] = values.data if values.is_splat else values.data[entry * size : (entry + 1) * size]
+    return DenseAttr(sparse.type, bytes(data))
+
+
 def constant(types: TypeTexts, value: Attribute, type: Type) -> str:
     if isinstance(value, IntegerAttr | FloatAttr):
         return _splat(types, type, scalar(value.params[0], value.type, flattened(type)[1]))
     if isinstance(value, DenseAttr):
         return _elements(types, value, type)
+    if isinstance(value, SparseAttr) and isinstance(value.values, DenseAttr):
+        return _elements(types, _densified(value), type)
     if isinstance(value, ResourceAttr):
         return _elements(types, DenseAttr(value.type, resource_data(value).tobytes()), type)
     if isinstance(value, StringAttr) and isinstance(type, ArrayType):

@@ -15,7 +15,7 @@ from mlirc.backend.llvm_ir.types import global_name
 from mlirc.backend.llvm_ir.unit import Unit, convention
 from mlirc.dialects import llvm
 from mlirc.ir import Op
-from mlirc.ir.attributes import IntegerAttr, StringAttr, SymbolRefAttr
+from mlirc.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr
 from mlirc.ir.elements import ResourceAttr, scalar_type_of
 from mlirc.ir.spelling import keyword_or_quoted, quoted
 from mlirc.ir.types import byte_size
@@ -40,9 +40,8 @@ def _heading(op: Op, linkage: str) -> str:
 
 def _placement(op: Op, alignment: int) -> list[str]:
     comdat = op.comdat and f"comdat(${keyword_or_quoted((op.comdat.root, *op.comdat.nested)[-1])})"
-    return list(
-        filter(None, [op.section and f"section {quoted(op.section)}", comdat, alignment and f"align {alignment}"])
-    )
+    parts: list[Any] = [op.section and f"section {quoted(op.section)}", comdat, alignment and f"align {alignment}"]
+    return list(filter(None, parts))
 
 
 def _function(unit: Unit, op: llvm.Func) -> str:
@@ -68,6 +67,12 @@ def _function(unit: Unit, op: llvm.Func) -> str:
     return f"define {head}{personality} {{\n{Body(unit, op.body, find_instruction).text()}\n}}"
 
 
+def _symbols_in(value: Any) -> list[str]:
+    if isinstance(value, ArrayAttr):
+        return [name for item in value.items for name in _symbols_in(item)]
+    return [value.root] if isinstance(value, SymbolRefAttr) else []
+
+
 def _contents(unit: Unit, op: llvm.Global) -> str:
     """The type and value of a global that is written in full."""
     type = unit.types[op.global_type]
@@ -75,8 +80,8 @@ def _contents(unit: Unit, op: llvm.Global) -> str:
         return initial_value(unit, op.initializer)
     if op.is_external:
         return type
-    if isinstance(op.value, SymbolRefAttr):
-        unit.symbol(op.value.root)
+    for name in _symbols_in(op.value):
+        unit.symbol(name)
     return f"{type} {constant(unit.types, op.value, op.global_type) if op.value else 'undef'}"
 
 

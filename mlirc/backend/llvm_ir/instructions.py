@@ -40,7 +40,8 @@ def find_instruction(cls: type[Op]) -> Instruction | None:
         return f"{opcode} {flags(op)}{f.types[lhs.type]} {names[lhs]}, {names[rhs]}"
 
     def cast(f: Body, op: Op) -> str:
-        return f"{opcode} {flags(op)}{f.typed(op.arg)} to {f.types[op.res.type]}"
+        source, result = f.types[op.arg.type], f.types[op.res.type]
+        return _copy(f, op) if source == result else f"{opcode} {flags(op)}{source} {f.names[op.arg]} to {result}"
 
     return cast if issubclass(cls, llvm.Cast) else binary
 
@@ -209,5 +210,5 @@ def _nothing(f: Body, op: Op) -> str:
 
 @_writes("intr.ssa.copy")
 def _copy(f: Body, op: Op) -> str:
-    """LLVM no longer has this intrinsic."""
-    return f"select i1 true, {f.listed(op.operands * 2)}"
+    f.names[op.result] = f.names[op.operands[0]]
+    return ""

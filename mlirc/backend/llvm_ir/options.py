@@ -50,6 +50,7 @@ def _passed_through(item: Attribute) -> str:
 
 def _memory(effects: Any) -> str:
     places = {"argmem": "argMem", "inaccessiblemem": "inaccessibleMem", "errnomem": "errnoMem"}
+    places |= {"target_mem0": "targetMem0", "target_mem1": "targetMem1"}
     return f"memory({effects['other']}{''.join(f', {place}: {effects[key]}' for place, key in places.items())})"
 
 

@@ -158,4 +158,4 @@ __all__ = [
     "void",
 ]
 
-Dialect("llvm", constant=constant, rare="mlirc.dialects.llvm.rare")
+Dialect("llvm", rules="mlirc.dialects.llvm.rules:canonical", constant=constant, rare="mlirc.dialects.llvm.rare")

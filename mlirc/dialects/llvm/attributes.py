@@ -170,3 +170,6 @@ class Accessing(Op):
     alias_scopes = Attr(ArrayOf(Rare("alias_scope")), optional=True)
     noalias_scopes = Attr(ArrayOf(Rare("alias_scope")), optional=True)
     tbaa = Attr(ArrayOf(Rare("tbaa_tag")), optional=True)
+
+
+ALIASING = {name: each for name, each in vars(Accessing).items() if isinstance(each, Attr)}

@@ -186,6 +186,7 @@ class Call(Calling, Accessing, name="llvm.call"):
     tail_call_kind = Attr(DialectKind(TailCallKindAttr), name="TailCallKind", default="none")
     memory_effects = Attr(Rare("memory_effects"), optional=True)
     convergent = no_unwind = will_return = no_inline = always_inline = inline_hint = Attr(Unit)
+    refers_to = "callee"
 
     @classmethod
     def parse(cls, p: Parser) -> Op:
@@ -196,10 +197,10 @@ class Call(Calling, Accessing, name="llvm.call"):
         self.print_target(p, self.tail_call_kind)
         self.print_rest(p, "tail_call_kind")
 
-    def verify(self) -> None:
+    def verify_target(self, target: Op | None) -> None:
         if self.callee is None:
             return
-        signature = getattr(self.lookup(self.callee), "function_type", None)
+        signature = getattr(target, "function_type", None)
         if not isinstance(signature, FunctionType):
             raise self.error(f"'{self.callee}' is not an LLVM function")
         if signature.is_variadic and not self.var_callee_type:

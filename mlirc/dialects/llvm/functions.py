@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.functions import FunctionLike, parse_body, parse_signature, print_body, print_signature
-from mlirc.dialects.llvm.attributes import ALIGNMENT, CONVENTION, CONVENTIONS, AnyArray, Rare, Signature
+from mlirc.dialects.llvm.attributes import ALIGNMENT, CONVENTION, AnyArray, Rare, Signature
 from mlirc.dialects.llvm.symbols import COMDAT, Linked, parse_comdat
 from mlirc.dialects.llvm.types import AnyLLVM, FunctionType, Pointer, is_compatible, void
 from mlirc.ir import Attr, Attribute, Body, Builder, Derived, Op, OptionalOperand, Type, registry
@@ -87,9 +87,6 @@ class Func(Linked, FunctionLike, name="llvm.func"):
         any_blocks=True,
         optional=True,
     )
-    keywords = {field: words for field, words in Linked.keywords.items() if field != "thread_local"} | {
-        "c_conv": CONVENTIONS
-    }
 
     @classmethod
     def parse(cls, p: Parser) -> Op:

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, ClassVar
 
 from mlirc.dialects.llvm import types
-from mlirc.dialects.llvm.attributes import DICTIONARIES, FASTMATH, Accessing
+from mlirc.dialects.llvm.attributes import ALIASING, DICTIONARIES, FASTMATH
 from mlirc.dialects.llvm.intrinsic_table import ROWS
 from mlirc.dialects.llvm.types import StructType, Vector, lanes
 from mlirc.ir import Attr, Derived, Op, Operand, OptionalOperand, Result, define
@@ -57,7 +57,7 @@ _EXTRAS: dict[str, dict[str, Attr]] = {
     "fast": {"fastmath_flags": FASTMATH},
     "nontemporal": {"nontemporal": Attr(Unit)},
     "parameters": {"arg_attrs": DICTIONARIES, "res_attrs": DICTIONARIES},
-    "aliasing": Accessing.declarations,
+    "aliasing": ALIASING,
 }
 _TRAITS = {"pure": PURE, "reads": READS_ONLY}
 _MOST_VECTOR_BITS = 1 << 17

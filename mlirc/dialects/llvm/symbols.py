@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlirc.dialects.llvm.attributes import (
     ALIGNMENT,
+    CONVENTIONS,
     LINKAGE,
     AnyArray,
     LinkageAttr,
@@ -49,8 +50,13 @@ class Linked(Op, traits=SYMBOL | ISOLATED):
         "visibility": ("hidden", "protected"),
         "thread_local": ("thread_local",),
         "unnamed_addr": ("local_unnamed_addr", "unnamed_addr"),
+        "constant": ("constant",),
+        "c_conv": CONVENTIONS,
     }
     """The fields that are written before the name, in order, with the words for each."""
+
+    def __init_subclass__(cls) -> None:
+        cls.keywords = {field: words for field, words in Linked.keywords.items() if hasattr(cls, field)}
 
     @classmethod
     def parse_heading(cls, p: Parser) -> dict[str, Any]:
@@ -110,7 +116,6 @@ class Global(Linked, name="llvm.mlir.global"):
     dbg_exprs = Attr(ArrayOf(Rare("di_global_variable_expression")), optional=True)
     target_specific_attrs = Attr(AnyArray, optional=True)
     initializer = Body(terminator="llvm.return", yields=Derived(lambda type: type, "global_type"), optional=True)
-    keywords = Linked.keywords | {"constant": ("constant",)}
 
     @property
     def is_external(self) -> bool:
@@ -166,9 +171,9 @@ class AddressOf(Op, name="llvm.mlir.addressof", traits=PURE):
     global_name = Attr(Symbol)
     res = Result(Pointer, default_type=ptr)
     syntax = "$global_name attr-dict `:` type($res)"
+    refers_to = "global_name"
 
-    def verify(self) -> None:
-        symbol = self.lookup(self.global_name)
+    def verify_target(self, symbol: Op | None) -> None:
         if not isinstance(symbol, Linked):
             raise self.error(f"'{self.global_name}' is not an LLVM global, function, alias or ifunc")
         if getattr(symbol, "addr_space", self.res.type.address_space) != self.res.type.address_space:

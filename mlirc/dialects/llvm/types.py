@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from mlirc.syntax.attribute_parser import AttributeParser
 
 
-def _inner(type: Attribute, show: Show) -> str:
-    """Inside one of this dialect's types, another needs no prefix."""
-    return show(type).removeprefix("!llvm.")
+def _inner(type: Type, show: Show, enclosing: Type | None = None) -> str:
+    """Inside one of this dialect's types, another that is wholly LLVM's needs no prefix."""
+    meant = enclosing if enclosing and getattr(type, "is_reference", False) else type
+    return show(type).removeprefix("!llvm.") if is_compatible(meant) else show(type)
 
 
 def _parse_inner(p: AttributeParser) -> Any:
@@ -153,7 +154,8 @@ class StructType(Type, name="llvm.struct"):
         if self.is_opaque:
             parts.append("opaque")
         elif not self.is_reference:
-            parts.append(f"{'packed ' * self.is_packed}({', '.join(_inner(each, show) for each in self.members)})")
+            members = ", ".join(_inner(each, show, self) for each in self.members)
+            parts.append(f"{'packed ' * self.is_packed}({members})")
         return f"<{', '.join(parts)}>"
 
     @classmethod

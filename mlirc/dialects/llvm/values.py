@@ -62,18 +62,22 @@ def _check_elements(value: Attribute, type: Type) -> None:
         raise ValueError(f"cannot hold elements of type '{element}' in '{type}'")
 
 
-def _check_items(items: tuple[Attribute, ...], type: Type) -> None:
-    if isinstance(type, StructType):
-        if not all(isinstance(each, IntegerType | FloatType) for each in type.members):
-            raise ValueError("can make only a struct of integers and floats")
-        if tuple(getattr(each, "type", None) for each in items) != type.members:
-            raise ValueError(f"expected a number of the right type for each member of '{type}'")
-        return
-    if not (isinstance(type, ArrayType) and isinstance(flattened(type)[1], StructType) and type.size == len(items)):
-        raise ValueError(f"a list of {len(items)} makes only a struct, or an array of that many structs or arrays")
-    for item in dict.fromkeys(items):
+def _check_members(items: tuple[Attribute, ...], type: StructType) -> None:
+    if not all(isinstance(each, IntegerType | FloatType) for each in type.members):
+        raise ValueError("can make only a struct of integers and floats")
+    if tuple(getattr(each, "type", None) for each in items) != type.members:
+        raise ValueError(f"expected a number of the right type for each member of '{type}'")
+
+
+def _check_rows(items: tuple[Attribute, ...], type: Type) -> None:
+    """Of nested arrays of structs, as far as the number of members."""
+    if not isinstance(flattened(type)[1], StructType):
+        raise ValueError("a list makes only a struct, or arrays of structs")
+    if len(items) != (type.size if isinstance(type, ArrayType) else len(type.members)):
+        raise ValueError(f"a list of {len(items)} does not fit '{type}'")
+    for item in dict.fromkeys(items) if isinstance(type, ArrayType) else ():
         if isinstance(item, ArrayAttr):
-            _check_items(item.items, type.element)
+            _check_rows(item.items, type.element)
         elif not isinstance(item, ZeroAttr | UndefAttr):
             raise ValueError(f"expected a list, #llvm.zero or #llvm.undef for '{type.element}'")
 
@@ -87,8 +91,10 @@ def _is_scalar_of(value: Attribute, type: Type) -> bool:
 
 
 def _check_constant(value: Attribute, type: Type) -> None:
-    if isinstance(value, ArrayAttr):
-        _check_items(value.items, type)
+    if isinstance(value, ArrayAttr) and isinstance(type, StructType):
+        _check_members(value.items, type)
+    elif isinstance(value, ArrayAttr):
+        _check_rows(value.items, type)
     elif isinstance(getattr(value, "type", None), RankedType):
         _check_elements(value, type)
     elif not _is_scalar_of(value, type):

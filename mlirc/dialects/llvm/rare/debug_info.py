@@ -38,7 +38,7 @@ def _flags(names: str, **groups: int) -> Holder:
             if mask and left & mask == mask:
                 words.append(name)
                 left ^= mask
-        return words[0] if bits.bit_count() == 1 else quoted("|".join(words))
+        return words[0] if len(words) == 1 else quoted("|".join(words))
 
     return Holder(parse, spell, 0)
 

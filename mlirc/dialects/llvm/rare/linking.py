@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from mlirc.dialects.llvm.attributes import AnyArray, LinkageAttr, Rare, Signature, ZeroAttr
+from mlirc.dialects.llvm.attributes import AnyArray, Rare, Signature, ZeroAttr
 from mlirc.dialects.llvm.functions import Func
 from mlirc.dialects.llvm.symbols import ADDRESS_SPACE, AddressOf, GlobalContent, Linked
 from mlirc.dialects.llvm.types import Pointer
 from mlirc.ir import Attr, Body, Op, Result, define
 from mlirc.ir.attributes import SymbolRefAttr
-from mlirc.ir.kinds import I32, AnyType, ArrayOf, DialectKind, Enumeration, Symbol, SymbolName, Text, Unit
+from mlirc.ir.kinds import I32, AnyType, ArrayOf, Enumeration, Symbol, SymbolName, Text, Unit
 from mlirc.ir.traits import NO_TERMINATOR, PURE, SYMBOL, SYMBOL_TABLE
 
 if TYPE_CHECKING:
@@ -59,14 +59,23 @@ class Alias(Linked, name="llvm.mlir.alias"):
 class IFunc(Linked, name="llvm.mlir.ifunc"):
     """A function whose address the loader gets by calling `resolver`."""
 
-    sym_name = Attr(SymbolName)
-    linkage = Attr(DialectKind(LinkageAttr, bare=True))
     function_type = Attr(Signature, name="i_func_type")
     resolver = Attr(Symbol)
     resolver_type = Attr(AnyType)
     address_space = ADDRESS_SPACE
-    syntax = """$linkage ($visibility^)? ($unnamed_addr^)? $sym_name `:` $function_type `,` $resolver_type $resolver
-        attr-dict"""
+
+    @classmethod
+    def parse(cls, p: Parser) -> Op:
+        fields = cls.parse_heading(p)
+        p.expect(":")
+        fields["function_type"] = p.type()
+        p.expect(",")
+        return p.create(cls, resolver_type=p.type(), resolver=p.symbol(), attributes=p.attributes(), **fields)
+
+    def print(self, p: Printer) -> None:
+        self.print_heading(p)
+        p.write(" : ", (self.function_type, self.resolver_type), " ", SymbolRefAttr(self.resolver))
+        p.attributes(self, ["sym_name", "function_type", "resolver", "resolver_type", *self.keywords])
 
     def verify(self) -> None:
         _check_defining(self)

@@ -145,7 +145,7 @@ def declare(rows: dict[str, str], holders: dict[str, Holder]) -> None:
             "has_alias": "alias" in roles,
             "roles": roles,
         }
-        type(Record)(mnemonic, (Record,), body, name=f"llvm.{mnemonic}")
+        type(mnemonic, (Record,), body, name=f"llvm.{mnemonic}")
 
 
 def in_role(role: str) -> Holder:
