@@ -63,10 +63,7 @@ def drop_unused_results(op: Op, b: Builder) -> bool:
 
 def simplify_carried(op: Op, b: Builder, inits_field: str) -> bool:
     """Drop what a loop carries but never changes, or carries only to compute its next value."""
-    results = op.results
-    if not results:
-        return False
-    body, inits = op.body.entry, getattr(op, inits_field)
+    results, body, inits = op.results, op.body.entry, getattr(op, inits_field)
     ending, arguments = body.terminator, body.arguments[1:]
     kept, dead = [], []
     for init, argument, following, result in zip(inits, arguments, ending.operands, results, strict=True):

@@ -1,6 +1,6 @@
 // RUN: mlirc opt %s --verify-roundtrip | filecheck %s
 // RUN: diff <(mlirc opt %s) <(%upstream/mlir-opt %s)
-// RUN: diff <(mlirc opt %s --mlir-print-op-generic --mlir-print-local-scope) <(%upstream/mlir-opt %s --mlir-print-op-generic --mlir-print-local-scope)
+// RUN: diff <(mlirc opt %s --mlir-print-op-generic) <(%upstream/mlir-opt %s --mlir-print-op-generic)
 // RUN: mlirc opt %s --lower-affine | filecheck %s --check-prefix=LOWERED
 
 // LOWERED-NOT: affine.

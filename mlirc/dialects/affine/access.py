@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from mlirc.dialects import memref
+import mlirc.dialects.memref  # noqa: F401  # for the directives of its prefetch
 from mlirc.dialects.affine.scopes import Applying
 from mlirc.dialects.affine.syntax import parse_subscripts, print_subscripts
 from mlirc.ir import Attr, Derived, Op, Operand, Operands, Result, Value
 from mlirc.ir.affine import AffineMap
 from mlirc.ir.constraints import AnyVector, RankedMemRef
-from mlirc.ir.kinds import Map
+from mlirc.ir.kinds import Bool, Map, Number
 from mlirc.ir.traits import READS_ONLY
-from mlirc.ir.types import element_of, index
+from mlirc.ir.types import element_of, i32, index
 
 if TYPE_CHECKING:
     from mlirc.syntax.parser import Parser
@@ -70,9 +70,9 @@ class VectorStore(_VectorAccess, _Vector, name="affine.vector_store"):
 
 
 class Prefetch(Access, name="affine.prefetch"):
-    is_write = memref.Prefetch.declarations["is_write"]
-    locality_hint = memref.Prefetch.declarations["locality_hint"]
-    is_data_cache = memref.Prefetch.declarations["is_data_cache"]
+    is_write = Attr(Bool, name="isWrite")
+    locality_hint = Attr(Number(i32, "from 0 to 3", range(4).__contains__), name="localityHint")
+    is_data_cache = Attr(Bool, name="isDataCache")
     syntax = f"""{_PLACE} `,` custom<ReadOrWrite>($is_write) `,` `locality` `<` $locality_hint `>` `,`
         custom<CacheKind>($is_data_cache) attr-dict `:` type($memref)"""
 
@@ -84,7 +84,7 @@ class _Dma(Applying):
     map_names: ClassVar[tuple[str, ...]]
     """In the order of the operands. As upstream, the maps are discardable attributes."""
 
-    def places(self) -> tuple[list[tuple[Value, AffineMap, Sequence[Value]]], Sequence[Value]]:
+    def places(self) -> tuple[list[tuple[Value, AffineMap, tuple[Value, ...]]], Sequence[Value]]:
         """Each memref with its map and that map's operands; then the other operands."""
         places, rest = [], self.operands
         for name in self.map_names:

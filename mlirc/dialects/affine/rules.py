@@ -90,7 +90,7 @@ def _evaluated(expr: AffineExpr, dims: Sequence[AffineExpr], symbols: Sequence[A
     if expr.right is None:
         return expr if expr.kind == "const" else (dims if expr.kind == "dim" else symbols)[expr.left]
     operands = [_evaluated(each, dims, symbols) for each in (expr.left, expr.right)]
-    return AffineExpr(expr.kind, dim(0), dim(1)).evaluate(operands)  # type: ignore[no-any-return]
+    return AffineExpr(expr.kind, dim(0), dim(1)).evaluate(operands)
 
 
 def _is_small(expr: AffineExpr) -> bool:
@@ -100,7 +100,7 @@ def _is_small(expr: AffineExpr) -> bool:
 def _is_writable(expr: AffineExpr) -> bool:
     """Whether it is still affine, and its constants fit an index."""
     if expr.right is None:
-        return abs(expr.left) < 1 << 63  # type: ignore[no-any-return]
+        return abs(expr.left) < 1 << 63
     return (expr.kind == "+" or not expr.right.dims()) and _is_writable(expr.left) and _is_writable(expr.right)
 
 
@@ -111,7 +111,7 @@ def _without_slack(map: AffineMap, sign: int) -> AffineMap:
         offset = (expr.right if expr.kind == "+" else expr).number or 0
         base = expr - offset
         kept[base] = sign * min(sign * offset, sign * kept.get(base, offset))
-    return map.replace(results=tuple(base + offset for base, offset in kept.items()))  # type: ignore[no-any-return]
+    return map.replace(results=tuple(base + offset for base, offset in kept.items()))
 
 
 @canonical.on(Applying)
@@ -171,7 +171,7 @@ def take_known_arm(op: If, b: Builder) -> Any:
 
 
 @canonical.on(DelinearizeIndex, LinearizeIndex)
-def make_basis_static(op: Op, b: Builder) -> bool:
+def make_basis_static(op: DelinearizeIndex | LinearizeIndex, b: Builder) -> bool:
     statics, values = views.split(views.mixed(op.static_basis, op.dynamic_basis))
     if statics == op.static_basis or any(size is not None and size <= 0 for size in statics):
         return False

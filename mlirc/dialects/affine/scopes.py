@@ -33,7 +33,7 @@ def _size_behind(dim: Op) -> Sequence[Value] | None:
     if not 0 <= position < len(shape):
         return None
     sizes = source.dynamic_sizes if source.name == "memref.alloc" else source.sizes
-    return sizes[shape[:position].count(None) :][: shape[position] is None]  # type: ignore[no-any-return]
+    return sizes[shape[:position].count(None) :][: shape[position] is None]
 
 
 def is_valid_symbol(value: Value, scope: Op | None = None) -> bool:

@@ -1,34 +1,79 @@
-"""Canonical forms of branches."""
+"""Canonical forms of branches. Most branches have none, so each op has one pattern, which declines early."""
 
 from __future__ import annotations
 
+from operator import attrgetter
+from typing import Any
+
+from mlirc.dialects import ub
 from mlirc.dialects.arith import Select, XOrI
 from mlirc.dialects.cf import Assert, Branch, Branching, CondBranch, Edge, Switch, jump, switch
 from mlirc.ir import Block, Builder, Op, Value
 from mlirc.rewrite import Rules
 
 canonical = Rules()
-
-
-def _number(value: Value) -> int | None:
-    return value.constant.number if value.constant else None
-
-
-def _edges(op: Op) -> list[Edge]:
-    return list(zip(op.successors, op.passed, strict=True))
+_is_used = attrgetter("is_used")
 
 
 def taken_successor(op: Op, number: int) -> int:
     """The position of the successor that a `cond_br` or `switch` goes to when its first operand is `number`."""
     if isinstance(op, CondBranch):
         return 0 if number else 1
-    return op.cases.index(number) + 1 if number in op.cases else 0
+    cases = op.cases
+    return cases.index(number) + 1 if number in cases else 0
+
+
+def _edges(op: Op) -> list[Edge]:
+    return list(zip(op.successors, op.passed, strict=True))
+
+
+def _cut_off_with(block: Block, live: Block) -> list[Block]:
+    """The blocks that lead to `block`, itself included, if the entry is not one of them. `live` is reachable."""
+    found, seen, dominators, entry = [block], {block}, {live}, live.region.entry
+    for each in found:
+        if each in dominators or each is entry:
+            return []
+        if len(above := live.branches) == 1:  # lets the search end near by, and not at the entry
+            dominators.add(live := above[0].block)
+        for branch in each.branches:
+            if branch.block not in seen:
+                seen.add(branch.block)
+                found.append(branch.block)
+    return found
+
+
+def _stop_branching(ending: Op, b: Builder) -> None:
+    with b.before(ending):
+        b.op(ub.Unreachable)
+    ending.erase()
+
+
+def _erase_branch(op: Op, b: Builder) -> bool:
+    """Blocks that only `op` led to stop branching at once.
+
+    Those after them can then merge, and no rule meets a dead loop, in which a value could come to be its own operand.
+    """
+    live, abandoned = op.block, list(op.successors)
+    op.erase()
+    while abandoned:
+        block = abandoned.pop()
+        for ending in [each.terminator for each in _cut_off_with(block, live)]:
+            if ending.successors and not ending.is_used:
+                abandoned += ending.successors
+                _stop_branching(ending, b)
+        if len(branches := block.branches) == 1:
+            branches[0].set_successor(branches[0].successors.index(block), block)  # to have it visited again
+    return True
 
 
 def _become_jump(op: Op, b: Builder, edge: Edge) -> bool:
     jump(b, *edge)
-    op.erase()
-    return True
+    return _erase_branch(op, b)
+
+
+def _take_known_edge(op: Op, b: Builder) -> bool:
+    number = op.operands[0].constant.number
+    return number is not None and _become_jump(op, b, _edges(op)[taken_successor(op, number)])
 
 
 @canonical.on(Assert(1))
@@ -37,123 +82,118 @@ def drop_true_assertion(op: Assert, b: Builder) -> bool:
     return True
 
 
-@canonical.on(CondBranch, Switch)
-def take_known_edge(op: Op, b: Builder) -> bool:
-    number = _number(op.operands[0])
-    return number is not None and _become_jump(op, b, _edges(op)[taken_successor(op, number)])
+@canonical.on(Branch)
+def simplify_jump(op: Branch, b: Builder) -> bool:
+    block, dest = op.block, op.dest
+    if dest is not block:
+        branches = dest.branches
+        if len(branches) == 1:
+            return _merge(op, block, dest)
+        if block.first is op and _bypass(op, block, b):
+            return True
+    return bool(op.operands) and _drop_needless_arguments(op, dest)
 
 
 @canonical.on(CondBranch)
-def select_between_edges(op: CondBranch, b: Builder) -> bool:
-    if op.true_dest is not op.false_dest:
-        return False
-    values = [x if x is y else b(Select, op.condition, x, y) for x, y in zip(*op.passed, strict=True)]
-    return _become_jump(op, b, (op.true_dest, values))
-
-
-@canonical.on(CondBranch)
-def swap_negated_edges(op: CondBranch, b: Builder) -> bool:
-    negation = op.condition.op
-    if not isinstance(negation, XOrI) or not _number(negation.rhs):
-        return False
-    weights = op.branch_weights and op.branch_weights[::-1]
-    b.op(CondBranch, negation.lhs, *op.passed[::-1], successors=op.successors[::-1], branch_weights=weights)
-    op.erase()
-    return True
+def simplify_choice(op: CondBranch, b: Builder) -> bool:
+    condition, (then, otherwise) = op.condition, op.successors
+    if condition.constant:
+        return _take_known_edge(op, b)
+    if then is otherwise:
+        values = [x if x is y else b(Select, condition, x, y) for x, y in zip(*op.passed, strict=True)]
+        return _become_jump(op, b, (then, values))
+    negation: Any = condition.op
+    if type(negation) is XOrI and negation.rhs.constant and negation.rhs.constant.number:
+        weights = op.branch_weights and op.branch_weights[::-1]
+        b.op(CondBranch, negation.lhs, *op.passed[::-1], successors=[otherwise, then], branch_weights=weights)
+        op.erase()
+        return True
+    return len(op.operands) > 1 and (_drop_needless_arguments(op, then) or _drop_needless_arguments(op, otherwise))
 
 
 @canonical.on(Switch)
-def drop_default_cases(op: Switch, b: Builder) -> bool:
+def simplify_switch(op: Switch, b: Builder) -> bool:
+    if op.flag.constant:
+        return _take_known_edge(op, b)
     default, *edges = _edges(op)
-    firsts = dict(reversed(list(zip(op.cases, edges, strict=True))))
-    kept = {case: edge for case, edge in reversed(firsts.items()) if edge != default}
+    firsts: dict[int, Edge] = {}
+    for case, edge in zip(op.cases, edges, strict=True):
+        firsts.setdefault(case, edge)
+    kept = {case: edge for case, edge in firsts.items() if edge != default}
     if not kept:
         return _become_jump(op, b, default)
     if len(kept) == len(edges):
-        return False
+        return any(_drop_needless_arguments(op, block) for block in dict.fromkeys(op.successors))
     switch(b, op.flag, list(kept), [default, *kept.values()])
-    op.erase()
-    return True
+    return _erase_branch(op, b)
 
 
-@canonical.on(Branch)
-def merge_blocks(op: Branch, b: Builder) -> bool:
-    block, dest, values = op.block, op.dest, op.dest_operands
-    if dest is block or len(dest.branches) != 1 or any(value.block is dest for value in values):
+def _merge(op: Branch, block: Block, dest: Block) -> bool:
+    """Moves the shorter of the two blocks where it can, so that merging a long chain is not quadratic."""
+    values = op.dest_operands
+    if any(value.block is dest for value in values):
         return False
-    if block is not block.region.entry and _has_fewer_ops(block, dest) and not block.arguments:
-        return _merge_into_successor(op)
     op.erase()
-    dest.inline_at_end(block, values)
-    return True
-
-
-def _has_fewer_ops(first: Block, second: Block) -> bool:
-    """Moving the shorter of two blocks keeps the merging of a long chain from being quadratic."""
-    one, other = first.first, second.first
+    one, other = block.first, dest.first
     while one and other:
         one, other = one.next, other.next
-    return other is not None
-
-
-def _merge_into_successor(op: Branch) -> bool:
-    block, dest = op.block, op.dest
-    for argument, value in reversed(list(zip(dest.arguments, op.dest_operands, strict=True))):
-        argument.replace_uses(value)
+    if not other or block.arguments or block is block.region.entry:
+        dest.inline_at_end(block, values)
+        return True
+    for argument in reversed(dest.arguments):
+        argument.replace_uses(values[argument.index])
         dest.erase_argument(argument.index)
-    op.erase()
     for branch in block.branches:
         branch.set_successor(branch.successors.index(block), dest)
-    assert dest.first
-    block.inline_before(dest.first)
+    block.inline_before(dest.first or dest.terminator)
     return True
 
 
-def _only_jumps(block: Block) -> bool:
-    first = block.first
-    return isinstance(first, Branch) and all(user is first for each in block.arguments for user in each.users)
+def _bypass(op: Branch, block: Block, b: Builder) -> bool:
+    """Send the edges into a block that only jumps straight to where it goes."""
+    branches: dict[Any, None] = dict.fromkeys(block.branches)
+    arguments = block.arguments
+    if not branches or not all(isinstance(each, Branching) for each in branches):
+        return False
+    if any(user is not op for argument in arguments for user in argument.users):
+        return False
+    for branch in branches:
+        groups = list(branch.passed)
+        for position, dest in enumerate(branch.successors):
+            if dest is block:
+                given = dict(zip(arguments, groups[position], strict=True))
+                groups[position] = [given.get(value, value) for value in op.dest_operands]
+                branch.set_successor(position, op.dest)
+        branch.passed = groups
+    _stop_branching(op, b)
+    return True
 
 
-@canonical.on(Branching)
-def skip_empty_blocks(op: Op, b: Builder) -> bool:
-    changed = False
-    for position, block in enumerate(op.successors):
-        if not _only_jumps(block):
-            continue
-        groups, seen = list(op.passed), set()
-        while block not in seen and _only_jumps(block):
-            seen.add(block)
-            given = dict(zip(block.arguments, groups[position], strict=True))
-            groups[position] = [given.get(value, value) for value in block.terminator.dest_operands]
-            block = block.terminator.dest
-        if block not in seen:
-            op.set_successor(position, block)
-            op.passed, changed = groups, True
-    return changed
-
-
-@canonical.on(Branching)
-def drop_needless_arguments(op: Op, b: Builder) -> bool:
+def _drop_needless_arguments(op: Op, block: Block) -> bool:
     """An argument is needless if it is unused, or if every edge passes it one value or itself."""
-    for block in op.successors:
-        if not block.arguments:
-            continue
-        branches = block.branches
-        if op not in (branches[0], branches[-1]) or not all(isinstance(each, Branching) for each in branches):
-            continue
-        branches = list(dict.fromkeys(branches))
-        incoming = [values for each in branches for dest, values in _edges(each) if dest is block]
-        dropped = {each.index for each in block.arguments if _dissolve(each, {row[each.index] for row in incoming})}
-        if dropped:
-            for each in branches:
-                each.passed = [
-                    [value for n, value in enumerate(values) if dest is not block or n not in dropped]
-                    for dest, values in _edges(each)
-                ]
-            for position in sorted(dropped, reverse=True):
-                block.erase_argument(position)
-            return True
-    return False
+    arguments = block.arguments
+    if not arguments:
+        return False
+    branches: list[Any] = block.branches
+    if op is not branches[0] and op is not branches[-1]:
+        return False  # or each of many branches would look at all the others
+    seen = branches[0].operands + branches[-1].operands + arguments
+    if len(set(seen)) == len(seen) and all(map(_is_used, arguments)):
+        return False  # the usual case: two edges have nothing in common
+    if not all(isinstance(each, Branching) for each in branches):
+        return False
+    rows = [values for each in dict.fromkeys(branches) for dest, values in _edges(each) if dest is block]
+    dropped = {each.index for each, *sources in zip(arguments, *rows, strict=True) if _dissolve(each, set(sources))}
+    if not dropped:
+        return False
+    for each in dict.fromkeys(branches):
+        each.passed = [
+            [value for n, value in enumerate(values) if dest is not block or n not in dropped]
+            for dest, values in _edges(each)
+        ]
+    for position in sorted(dropped, reverse=True):
+        block.erase_argument(position)
+    return True
 
 
 def _dissolve(argument: Value, sources: set[Value]) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from mlirc.dialects import arith
-from mlirc.ir import Attr, Attribute, Builder, Dialect, Op, Operand, Result, Show, Type, Value, define
+from mlirc.ir import Attr, Attribute, Builder, Dialect, Op, Operand, Result, Type, Value, define
 from mlirc.ir.attributes import IntegerAttr
 from mlirc.ir.constraints import AnyInteger, Index
 from mlirc.ir.elements import constant_attribute
-from mlirc.ir.kinds import Bool, DialectKind, EnumAttr, IndexNumber
+from mlirc.ir.kinds import Bool, DialectKind, IndexNumber, KeywordAttr
 from mlirc.ir.traits import COMMUTATIVE, CONSTANT, MAY_TRAP, PURE
 from mlirc.ir.types import i1, index
 
@@ -101,15 +101,8 @@ class Cast(_LikeArith):
 CastS, CastU = _op("CastS", arith.IndexCast, Cast), _op("CastU", arith.IndexCastUI, Cast)
 
 
-class CmpPredicateAttr(EnumAttr, name="index.cmp_predicate"):
+class CmpPredicateAttr(KeywordAttr, name="index.cmp_predicate"):
     cases: ClassVar[tuple[str, ...]] = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
-
-    def spell(self, show: Show) -> str:
-        return f"#index<cmp_predicate {self.value}>"
-
-    @classmethod
-    def parse_body(cls, p: Any) -> Attribute:
-        return cls(p.keyword(cls.cases))
 
 
 class Cmp(_LikeArith, name="index.cmp"):

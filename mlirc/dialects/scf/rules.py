@@ -31,6 +31,8 @@ def _number(value: Value) -> Any:
 def _trips(lower: Value, upper: Value, step: Value, unsigned: bool = False) -> int | None:
     if lower is upper:
         return 0
+    if not upper.constant:
+        return None
     numbers = [_number(lower), _number(upper), _number(step)]
     if None in numbers or lower.type is i1:
         return None
@@ -48,22 +50,24 @@ def simplify_loop(op: For, b: Builder) -> Any:
 
 @canonical.on(If)
 def simplify_conditional(op: If, b: Builder) -> Any:
-    number = _number(op.condition)
-    if number is not None:
-        return inline_arm(op, op.arm_for(number))
-    if op.else_region.is_empty:
+    condition, (then, otherwise) = op.condition, op.regions
+    if condition.constant:
+        return inline_arm(op, op.arm_for(_number(condition)))
+    if otherwise.is_empty:
         return None
-    then, otherwise = op.then_region.entry, op.else_region.entry
-    if not op.results and otherwise.first is otherwise.last:
-        otherwise.erase()
+    results, ending = op.results, otherwise.entry.terminator
+    if not results and not ending.previous:
+        otherwise.entry.erase()
         return True
-    negation = op.condition.op
-    if isinstance(negation, XOrI) and _number(negation.rhs):
-        return b.op(If, negation.lhs, types=op.result_types, regions=op.regions[::-1], attributes=op.attributes)
-    for result, x, y in zip(op.results, then.terminator.operands, otherwise.terminator.operands, strict=True):
-        if x is not y and result.is_used and not op.contains(x) and not op.contains(y):
-            result.replace_uses(b(Select, op.condition, x, y))
-    return drop_unused_results(op, b)
+    negation: Any = condition.op
+    if type(negation) is XOrI and _number(negation.rhs):
+        return b.op(If, negation.lhs, types=op.result_types, regions=[otherwise, then], attributes=op.attributes)
+    has_unused = False
+    for result, x, y in zip(results, then.entry.terminator.operands, ending.operands, strict=True):
+        if result.is_used and not op.contains(x) and not op.contains(y):
+            result.replace_uses(x if x is y else b(Select, condition, x, y))
+        has_unused |= not result.is_used
+    return has_unused and drop_unused_results(op, b)
 
 
 @canonical.on(IndexSwitch)

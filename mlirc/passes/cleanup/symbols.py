@@ -12,7 +12,7 @@ from mlirc.ir.traits import SYMBOL, SYMBOL_TABLE
 
 def visibility(symbol: Op) -> str:
     stated = symbol.attribute("sym_visibility")
-    return stated.value if stated else "public"  # type: ignore[no-any-return]
+    return stated.value if stated else "public"
 
 
 def _references(held: Any) -> Iterator[SymbolRefAttr]:

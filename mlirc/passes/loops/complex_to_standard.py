@@ -26,7 +26,7 @@ def _abs(x: Value) -> Value:
     return _call(math.AbsF, x)
 
 
-def _is(x: Value, number: float) -> Any:
+def _is(x: Value, number: Value | float) -> Any:
     return compare(x, "==", number)
 
 

@@ -38,7 +38,7 @@ def expand(b: Builder, expr: AffineExpr, dimensions: int, operands: Sequence[Val
     """`operands` are the dimensions, then the symbols."""
     kind, left, right = expr.params
     if right is None:
-        return left if kind == "const" else operands[left if kind == "dim" else dimensions + left]  # type: ignore[no-any-return]
+        return left if kind == "const" else operands[left if kind == "dim" else dimensions + left]
     left, right = expand(b, left, dimensions, operands), expand(b, right, dimensions, operands)
     return left + right if kind == "+" else left * right if kind == "*" else _divide(b, kind, left, right)
 
@@ -141,7 +141,7 @@ _REDUCTIONS = {
 
 def _reduction(kind: str, type: Type) -> tuple[type[Op], float]:
     """The op that combines two values, and the value that it leaves others unchanged with."""
-    if kind not in _REDUCTIONS or getattr(type, "signedness", ""):
+    if kind not in _REDUCTIONS or getattr(type, "signedness", None):
         raise NotImplementedError(f"arith has no '{kind}' reduction of '{type}'")
     return _REDUCTIONS[kind]
 

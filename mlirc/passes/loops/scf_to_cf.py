@@ -37,7 +37,7 @@ def _reopen(terminator: Op, b: Builder) -> tuple[Value, ...]:
     block, values = terminator.block, terminator.operands
     terminator.erase()
     b.at_end(block)
-    return values  # type: ignore[no-any-return]
+    return values
 
 
 def _splice_arm(region: Region, b: Builder, tail: Block) -> Block:

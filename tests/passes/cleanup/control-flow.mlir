@@ -67,3 +67,19 @@ func.func @endless_jumps() {
 ^other:
   cf.br ^one
 }
+
+// CHECK-LABEL: @dead_loop
+// CHECK-NEXT: return
+func.func @dead_loop(%m: memref<i32>, %x: i32) {
+  %false = arith.constant false
+  %one = arith.constant 1 : i32
+  cf.cond_br %false, ^loop(%x : i32), ^done
+^loop(%i: i32):
+  %next = arith.addi %i, %one : i32
+  memref.store %next, %m[] : memref<i32>
+  cf.br ^latch
+^latch:
+  cf.br ^loop(%next : i32)
+^done:
+  return
+}
