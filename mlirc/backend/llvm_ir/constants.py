@@ -125,8 +125,8 @@ def constant(types: TypeTexts, value: Attribute, type: Type) -> str:
 
 
 def memory_image(value: Attribute, type: Type) -> Any:
-    """The buffer of `value`, if that is already how nested arrays of `type` lie in memory; else None."""
-    if not isinstance(value, DenseAttr | ResourceAttr) or getattr(value, "is_splat", False):
+    """The bytes of `value` in nested arrays of `type`. None if they need converting, or are a splat of zero."""
+    if not isinstance(value, DenseAttr | ResourceAttr):
         return None
     element, count = value.type.element, 1
     while isinstance(type, ArrayType):
@@ -139,4 +139,6 @@ def memory_image(value: Attribute, type: Type) -> Any:
         return None
     if isinstance(value, ResourceAttr):
         resource_data(value)
+    elif value.is_splat:
+        return value.data * count if any(value.data) else None
     return value.data

@@ -144,6 +144,14 @@ def test_large_constants_can_stay_out_of_the_text():
     assert not translation.externals
 
 
+@pytest.mark.parametrize(("value", "blobs"), [(0, {}), (7, {"g": b"\7" * 5000})])
+def test_a_large_splat_is_not_spelled_out(value, blobs):
+    text = f"llvm.mlir.global constant @g(dense<{value}> : tensor<5000xi8>) : !llvm.array<5000 x i8>"
+    translation = translated(text, external_blobs=True)
+    assert translation.blobs == blobs
+    assert len(translation.text) < 100
+
+
 def test_a_global_that_may_be_written_is_never_a_blob():
     assert not translated(table(qualifier=""), external_blobs=True).blobs
 
