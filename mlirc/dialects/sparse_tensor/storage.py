@@ -10,7 +10,7 @@ from mlirc.dialects.sparse_tensor.encoding import EncodingAttr, Level, encoding_
 from mlirc.ir import Attr, Attribute, Derived, Op, Operand, Operands, OptionalOperand, Result, Results, Show, Type
 from mlirc.ir.affine import AffineMap
 from mlirc.ir.constraints import AnyInteger, Index, IntegerOrIndex, RankedMemRef, RankedTensor, instance_of
-from mlirc.ir.kinds import DialectKind, EnumAttr, IndexNumber, Kind, Map, Unit
+from mlirc.ir.kinds import DialectKind, IndexNumber, KeywordAttr, Kind, Map, Unit
 from mlirc.ir.traits import PURE
 from mlirc.ir.types import MemRefType, StridedLayout, element_of, i1, index
 
@@ -22,26 +22,15 @@ _OF_TENSOR = "$tensor attr-dict `:` type($tensor)"
 _SOURCE_TO_RESULT = "$source attr-dict `:` type($source) `to` type($result)"
 
 
-class _Keyword(EnumAttr):
-    """Written `#sparse_tensor<name case>`."""
-
-    def spell(self, show: Show) -> str:
-        return f"{self.full_name.replace('.', '<')} {self.value}>"
-
-    @classmethod
-    def parse_body(cls, p: Any) -> Attribute:
-        return cls(p.keyword(cls.cases))
-
-
-class SpecifierKindAttr(_Keyword, name="sparse_tensor.kind"):
+class SpecifierKindAttr(KeywordAttr, name="sparse_tensor.kind"):
     cases: ClassVar[tuple[str, ...]] = ("lvl_sz", "pos_mem_sz", "crd_mem_sz", "val_mem_sz", "dim_offset", "dim_stride")
 
 
-class SortAlgorithmAttr(_Keyword, name="sparse_tensor.SparseTensorSortAlgorithm"):
+class SortAlgorithmAttr(KeywordAttr, name="sparse_tensor.SparseTensorSortAlgorithm"):
     cases: ClassVar[tuple[str, ...]] = ("hybrid_quick_sort", "insertion_sort_stable", "quick_sort", "heap_sort")
 
 
-class DirectionAttr(_Keyword, name="sparse_tensor.CrdTransDirection"):
+class DirectionAttr(KeywordAttr, name="sparse_tensor.CrdTransDirection"):
     cases: ClassVar[tuple[str, ...]] = ("dim_to_lvl", "lvl_to_dim")
 
 
