@@ -46,43 +46,58 @@ def _collected(expr: AffineExpr) -> AffineExpr:
 class _Operands:
     """Numbers the dimensions and symbols of a map that is being made."""
 
-    def __init__(self, user: Op) -> None:
-        self.scope = user.enclosing(AFFINE_SCOPE)
-        self.dims: dict[Value, int] = {}
-        self.symbols: dict[Value, int] = {}
+    def __init__(self, scope: Op | None) -> None:
+        self.scope = scope
+        self.leaves: dict[Value, AffineExpr] = {}
+        self.counts = {"dim": 0, "symbol": 0}
 
-    def substitute(self, function: Any, operands: Sequence[Value], as_symbols: bool = False) -> list[AffineExpr]:
-        count = function.dimensions
-        leaves = [self._expression(value, as_symbols or n >= count) for n, value in enumerate(operands)]
-        return [_evaluated(expr, leaves[:count], leaves[count:]) for expr in expressions_of(function)]
-
-    def _expression(self, value: Value, is_symbol: bool) -> AffineExpr:
-        if isinstance(number := known(value), int):
+    def expression(self, value: Value, is_symbol: bool) -> AffineExpr:
+        op: Any = value.op
+        if op and isinstance(number := known(value), int):
             return constant(number)
-        op, is_valid = value.op, is_valid_symbol(value, self.scope)
-        if isinstance(op, Apply) and (is_valid or not is_symbol) and _is_small(op.map.results[0]):
-            count, operands = op.map.dimensions, op.map_operands
-            leaves = [self._leaf(each, is_symbol or n >= count) for n, each in enumerate(operands)]
-            return _evaluated(op.map.results[0], leaves[:count], leaves[count:])
+        if type(op) is Apply and _is_small(op.map) and (not is_symbol or is_valid_symbol(value, self.scope)):
+            count = op.map.dimensions
+            leaves = [self._leaf(each, is_symbol or n >= count) for n, each in enumerate(op.map_operands)]
+            return _substituted(op.map, tuple(leaves))[0]
         return self._leaf(value, is_symbol)
 
     def _leaf(self, value: Value, is_symbol: bool) -> AffineExpr:
-        if is_valid_symbol(value, self.scope) or (is_symbol and not is_valid_dim(value, self.scope)):
-            return symbol(self.symbols.setdefault(value, len(self.symbols)))
-        return dim(self.dims.setdefault(value, len(self.dims)))
+        if value not in self.leaves:
+            if is_symbol:
+                is_symbol = is_valid_symbol(value, self.scope) or not is_valid_dim(value, self.scope)
+            elif not value.op or len(value.op.results) == 1:  # upstream cannot read `symbol(%0#1)`
+                is_symbol = is_valid_symbol(value, self.scope)
+            kind = "symbol" if is_symbol else "dim"
+            self.leaves[value] = AffineExpr(kind, self.counts[kind], None)
+            self.counts[kind] += 1
+        return self.leaves[value]
 
-    def finish(self, old: Any, results: list[AffineExpr]) -> tuple[Any, list[Value]]:
-        """A map or set like `old` with these expressions, and the operands that they use."""
-        leaves = {leaf for expr in results for leaf in expr.leaves()}
-        dims = [value for value, n in self.dims.items() if dim(n) in leaves]
-        symbols = [value for value, n in self.symbols.items() if symbol(n) in leaves]
-        new_dims: Any = {self.dims[value]: dim(n) for n, value in enumerate(dims)}
-        new_symbols: Any = {self.symbols[value]: symbol(n) for n, value in enumerate(symbols)}
-        results = [_collected(_evaluated(expr, new_dims, new_symbols)) for expr in results]
-        if isinstance(old, IntegerSet):
-            constraints = tuple(zip(results, (equal for _, equal in old.constraints), strict=True))
-            return IntegerSet(len(dims), len(symbols), constraints), dims + symbols
-        return AffineMap(len(dims), len(symbols), tuple(results)), dims + symbols
+
+@lru_cache(1024)
+def _substituted(function: Any, operands: tuple[AffineExpr, ...]) -> list[AffineExpr]:
+    dims, symbols = operands[: function.dimensions], operands[function.dimensions :]
+    return [_collected(_evaluated(expr, dims, symbols)) for expr in expressions_of(function)]
+
+
+@lru_cache(1024)
+def _simplified(old: Any, operands: tuple[AffineExpr, ...], extreme: int) -> tuple[Any, list[AffineExpr]] | None:
+    """A map or set for `old` of these expressions, and the leaves of theirs that are its operands.
+
+    `extreme` is 1 if only the least result matters, and -1 if only the greatest.
+    """
+    results = _without_slack(_substituted(old, operands), extreme) if extreme else _substituted(old, operands)
+    used = {leaf for expr in results for leaf in expr.leaves()}
+    dims, symbols = (sorted(leaf.left for leaf in used if leaf.kind == kind) for kind in ("dim", "symbol"))
+    new_dims: Any = {position: dim(n) for n, position in enumerate(dims)}
+    new_symbols: Any = {position: symbol(n) for n, position in enumerate(symbols)}
+    results = [_collected(_evaluated(expr, new_dims, new_symbols)) for expr in results]
+    if not all(map(_is_writable, results)):
+        return None
+    leaves = [*map(dim, dims), *map(symbol, symbols)]
+    if isinstance(old, IntegerSet):
+        constraints = tuple(zip(results, (equal for _, equal in old.constraints), strict=True))
+        return IntegerSet(len(dims), len(symbols), constraints), leaves
+    return AffineMap(len(dims), len(symbols), tuple(results)), leaves
 
 
 def _evaluated(expr: AffineExpr, dims: Sequence[AffineExpr], symbols: Sequence[AffineExpr]) -> AffineExpr:
@@ -93,8 +108,9 @@ def _evaluated(expr: AffineExpr, dims: Sequence[AffineExpr], symbols: Sequence[A
     return AffineExpr(expr.kind, dim(0), dim(1)).evaluate(operands)
 
 
-def _is_small(expr: AffineExpr) -> bool:
-    return next(islice(expr.leaves(), MOST_COMPOSED_LEAVES, None), None) is None
+@lru_cache(1024)
+def _is_small(map: AffineMap) -> bool:
+    return next(islice(map.results[0].leaves(), MOST_COMPOSED_LEAVES, None), None) is None
 
 
 def _is_writable(expr: AffineExpr) -> bool:
@@ -104,39 +120,40 @@ def _is_writable(expr: AffineExpr) -> bool:
     return (expr.kind == "+" or not expr.right.dims()) and _is_writable(expr.left) and _is_writable(expr.right)
 
 
-def _without_slack(map: AffineMap, sign: int) -> AffineMap:
+def _without_slack(results: list[AffineExpr], sign: int) -> list[AffineExpr]:
     """Of results that differ by a constant, keep the least (`sign` 1) or the greatest (-1)."""
     kept: dict[AffineExpr, int] = {}
-    for expr in map.results:
+    for expr in results:
         offset = (expr.right if expr.kind == "+" else expr).number or 0
         base = expr - offset
         kept[base] = sign * min(sign * offset, sign * kept.get(base, offset))
-    return map.replace(results=tuple(base + offset for base, offset in kept.items()))
+    return [base + offset for base, offset in kept.items()]
+
+
+_EXTREMES = {(Min, "map"): 1, (Max, "map"): -1, (For, "upper_bound_map"): 1, (For, "lower_bound_map"): -1}
 
 
 @canonical.on(Applying)
 def simplify_maps(op: Applying, b: Builder) -> bool:
-    changed = False
-    for (field, operands_field), (old, operands) in zip(op.applied, op.applications(), strict=False):
-        table = _Operands(op)
-        new, values = table.finish(old, [_collected(expr) for expr in table.substitute(old, operands)])
-        if isinstance(op, Min | Max | For):
-            new = _without_slack(new, -1 if isinstance(op, Max) or field == "lower_bound_map" else 1)
-        if (new is not old or values != list(operands)) and all(map(_is_writable, expressions_of(new))):
-            setattr(op, field, new)
-            setattr(op, operands_field, values)
-            changed = True
+    changed, scope = False, op.enclosing(AFFINE_SCOPE)
+    for field, operands_field in op.applied:
+        old, operands, table = getattr(op, field), getattr(op, operands_field), _Operands(scope)
+        given = [table.expression(value, n >= old.dimensions) for n, value in enumerate(operands)]
+        if simplified := _simplified(old, tuple(given), _EXTREMES.get((type(op), field), 0)):
+            new, leaves = simplified
+            value_of = {leaf: value for value, leaf in table.leaves.items()}
+            values = tuple([value_of[leaf] for leaf in leaves])
+            if new is not old or values != operands:
+                setattr(op, field, new)
+                setattr(op, operands_field, values)
+                changed = True
     return changed
 
 
 @canonical.on(Apply, Min, Max)
 def fold_trivial_map(op: Op, b: Builder) -> Value | None:
     expr, *others = op.map.results
-    if others:
-        return None
-    if expr.right is None:
-        return as_value(b, op.map.evaluate(op.map_operands)[0])
-    return None
+    return None if others or expr.right else as_value(b, op.map.evaluate(op.map_operands)[0])
 
 
 @canonical.on(Access)

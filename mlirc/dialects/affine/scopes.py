@@ -11,7 +11,6 @@ from mlirc.ir.affine import AffineExpr, IntegerSet
 from mlirc.ir.traits import AFFINE_SCOPE, MAY_TRAP
 from mlirc.ir.types import index
 
-_LOOPS = ("affine.for", "affine.parallel")
 _INDEX_FUNCTIONS = ("affine.apply", "affine.delinearize_index", "affine.linearize_index")
 _DIMS = ("memref.dim", "tensor.dim")
 
@@ -37,6 +36,8 @@ def _size_behind(dim: Op) -> Sequence[Value] | None:
 
 
 def is_valid_symbol(value: Value, scope: Op | None = None) -> bool:
+    if (is_fixed := _is_fixed(value, scope)) or value.op is None:
+        return is_fixed and value.type is index
     pending, seen = [value], set()
     while pending:
         value = pending.pop()
@@ -57,23 +58,23 @@ def is_valid_symbol(value: Value, scope: Op | None = None) -> bool:
     return True
 
 
+def _is_loop_variable(value: Value) -> bool:
+    owner = None if value.op else value.block.parent.name
+    return not value.index if owner == "affine.for" else owner == "affine.parallel"
+
+
 def is_valid_dim(value: Value, scope: Op | None = None) -> bool:
     """Whether it is a symbol, the variable of an affine loop, or an affine function of those."""
+    if _is_loop_variable(value):
+        return True
     pending, seen = [value], set()
     while pending:
         value = pending.pop()
         op = value.op
-        if op is None:
-            loop = value.block.parent
-            if loop.name in _LOOPS and (not value.index or loop.name == "affine.parallel"):
-                continue
-        elif op in seen:
-            continue
-        elif op.name in _INDEX_FUNCTIONS and not _is_fixed(value, scope):
+        if op and op.name in _INDEX_FUNCTIONS and not _is_fixed(value, scope):
+            pending += () if op in seen else op.operands
             seen.add(op)
-            pending += op.operands
-            continue
-        if not is_valid_symbol(value, scope):
+        elif not (_is_loop_variable(value) or is_valid_symbol(value, scope)):
             return False
     return True
 
