@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from mlirc.dialects.arith.operators import Index, known
+from mlirc.dialects.arith.operators import Index, as_value, known
 from mlirc.ir import Attr, Body, Builder, Derived, Dialect, Op, Operand, Operands, Result, Results, Type, Value
 from mlirc.ir.affine import AffineMap, symbol
 from mlirc.ir.constraints import RankedMemRef
@@ -95,6 +95,10 @@ class Parallel(_Scheduling, name="krnl.parallel"):
     grain = Operand(index)
     loops = Operands(loop)
     syntax = "`(` $loops `)` `grain` $grain attr-dict"
+
+    def verify(self) -> None:
+        if self.grain.block is self.block:
+            raise self.error("needs a grain that is defined outside the schedule")
 
 
 class Terminate(Op, name="krnl.terminate", traits=PURE | TERMINATOR):
@@ -222,7 +226,7 @@ class Nest:
         self._add(Vectorize, handle, lanes=lanes)
 
     def parallel(self, handles: Sequence[Value], grain: Index) -> None:
-        self._add(Parallel, grain, handles)
+        self._add(Parallel, as_value(self.b, grain), handles)
 
     @contextmanager
     def iterate(self, extents: Sequence[Index], order: Sequence[Value] | None = None) -> Iterator[tuple[Value, ...]]:

@@ -168,7 +168,7 @@ cdef class AttributeParser(Scanner):
     cpdef dict attributes(self):
         cdef dict entries = {}
         cdef const char* start
-        if not self.take(c"{") or self.take(c"}"):
+        if not (self.at_brace() and self.take(c"{")) or self.take(c"}"):
             return entries
         while True:
             start = self.cursor

@@ -160,7 +160,7 @@ cdef class FormatParser(RecallingParser):
         if step.code in (OPERANDS, ARGUMENT, BINDINGS):
             return self.cursor[0] == c"%"
         if step.code in (REGIONS, SUCCESSORS):
-            return self.cursor[0] == (c"{" if step.code == REGIONS else c"^")
+            return self.at_brace() if step.code == REGIONS else self.cursor[0] == c"^"
         return self.at_type()
 
     cdef int read_operands(self, Slot* slot, Field field) except -1:
@@ -240,7 +240,7 @@ cdef class FormatParser(RecallingParser):
             for i in range(<size_t>len(names)):
                 (<Name>names[i]).type = types[i]
         slot.start = self.pointer_count
-        while self.take(c",") if slot.count else step.field.arity == ONE or self.cursor[0] == c"{":
+        while self.take(c",") if slot.count else step.field.arity == ONE or self.at_brace():
             region = self.read_region(<OpInfo>gathered.info, names)
             if region.first == NULL and step.field.implicit_terminator:
                 self.arena.link_block(self.arena.new_block(), region, NULL)

@@ -35,6 +35,7 @@ cdef class Scanner:
     cdef const char* cursor  # never at white space or a comment
     cdef unsigned char classes[256]
 
+    cdef bint at_brace(self) noexcept
     cdef void advance(self, const char* position) noexcept
     cdef const char* run_end(self, const char* position, int wanted) noexcept
     cdef const char* bare_end(self) noexcept

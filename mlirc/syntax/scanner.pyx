@@ -117,6 +117,10 @@ cdef class Scanner:
                 self.classes[code] = SUFFIX if code == c"-" else BARE | SUFFIX
         self.advance(self.begin)
 
+    cdef bint at_brace(self) noexcept:
+        """`{-#`, which starts a file's metadata, is another token."""
+        return self.cursor[0] == c"{" and self.cursor[1] != c"-"
+
     cdef void advance(self, const char* position) noexcept:
         while True:
             while self.classes[<unsigned char>position[0]] & SPACE:
@@ -166,7 +170,7 @@ cdef class Scanner:
         if self.classes[<unsigned char>literal[0]] & LETTER:
             if self.classes[<unsigned char>following] & BARE:
                 return NULL
-        elif literal[length - 1] == c"-" and following == c">":
+        elif following == (c">" if literal[length - 1] == c"-" else c"-") and literal[length - 1] in b"-{":
             return NULL
         return self.cursor + length
 

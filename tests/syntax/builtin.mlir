@@ -44,5 +44,7 @@
 
 #later = loc(callsite("f" at "g.py":3:4))
 
+func.func private @the_brace_below_is_no_body()
+
 // CHECK: w: "0x040000002A000000"
 {-# dialect_resources: { builtin: { w: "0x040000002A000000" } } #-}
