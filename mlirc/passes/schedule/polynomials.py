@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math as scalar
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from mlirc.dialects import arith, linalg, math
 from mlirc.dialects.arith.operators import compare, select
@@ -54,28 +55,34 @@ def _limited(x: Value, relation: str, limit: float) -> Value:
     return select(compare(x, relation, limit), limit, x)
 
 
-def _reduced(b: Builder, x: Value) -> tuple[Value, Value]:
-    """n and q such that e^x = 2^n * (1 + q). n is an integer that is right in its low bits."""
+def _series(b: Builder, r: Value, square: Value, coefficients: Sequence[float]) -> Any:
+    """In pairs of terms, which halves the chain of dependent operations."""
+    if len(coefficients) == 1:
+        return coefficients[0]
+    pair = _multiply_add(b, r, coefficients[1], coefficients[0])
+    return _multiply_add(b, square, _series(b, r, square, coefficients[2:]), pair) if coefficients[2:] else pair
+
+
+def _reduced(b: Builder, x: Value, biases: int) -> tuple[Value, Value]:
+    """n and q such that e^x = 2^n * (1 + q). n is in the low bits of an integer, with `biases` exponent biases added."""
     element = element_of(x.type)
-    precision = _PRECISIONS[element]
-    rounder = 1.5 * 2**element.format.fraction_bits  # adding it leaves the nearest integer in the low bits
+    precision, format = _PRECISIONS[element], element.format
+    rounder = 1.5 * 2**format.fraction_bits + biases * format.bias  # a sum with it is rounded to an integer
     shifted = _multiply_add(b, x, 1 / scalar.log(2), rounder)
     n = shifted - rounder
     r = _multiply_add(b, n, -precision.ln2[1], _multiply_add(b, n, -precision.ln2[0], x))
-    series: Value | float = precision.series[-1]
-    for coefficient in reversed(precision.series[:-1]):
-        series = _multiply_add(b, r, series, coefficient)
-    return b(arith.Bitcast, shifted, type=with_element(x.type, IntegerType(element.width))), _multiply_add(b, r * r, series, r)
+    square = r * r
+    bits = b(arith.Bitcast, shifted, type=with_element(x.type, IntegerType(element.width)))
+    return bits, _multiply_add(b, square, _series(b, r, square, precision.series), r)
 
 
-def _power_of_two(b: Builder, n: Value, like: Value) -> Value:
-    format = element_of(like.type).format
-    return b(arith.Bitcast, b(arith.ShLI, n + format.bias, format.fraction_bits), type=like.type)
+def _power_of_two(b: Builder, biased: Value, like: Value) -> Value:
+    return b(arith.Bitcast, b(arith.ShLI, biased, element_of(like.type).format.fraction_bits), type=like.type)
 
 
 def _exp(b: Builder, x: Value) -> Value:
     least, most = _PRECISIONS[element_of(x.type)].exp_range
-    n, q = _reduced(b, _limited(_limited(x, "<", least), ">", most))
+    n, q = _reduced(b, _limited(_limited(x, "<", least), ">", most), biases=2)
     # Two factors, each a normal number, so that the product underflows and overflows where it should.
     half = b(arith.ShRSI, n, 1)
     first = _power_of_two(b, half, x)
@@ -84,7 +91,7 @@ def _exp(b: Builder, x: Value) -> Value:
 
 def _tanh(b: Builder, x: Value) -> Value:
     size = _limited(b(math.AbsF, x), ">", _PRECISIONS[element_of(x.type)].tanh_limit)
-    n, q = _reduced(b, size + size)
+    n, q = _reduced(b, size + size, biases=1)
     scale = _power_of_two(b, n, x)
     excess = _multiply_add(b, q, scale, scale - 1.0)  # e^2x - 1, with no cancellation near 0
     return b(math.CopySign, excess / (excess + 2.0), x)

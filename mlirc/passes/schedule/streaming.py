@@ -14,6 +14,8 @@ from mlirc.passes.schedule.lanes import WIDEST_SHUFFLED_STRIDE
 ENOUGH_TASKS = 32
 VECTORS_A_TASK = 512
 ROWS_SHARING_A_LOAD = 4
+SHORT_BODY = 16
+MOST_TILE_OPS = 512  # bounds the time to compile
 
 
 def _cost_per_element(kernel: Kernel, dim: int, lanes: int) -> float:
@@ -40,8 +42,9 @@ def _vector_dim(kernel: Kernel, lanes: int) -> int | None:
 
 
 def _vectors_per_tile(kernel: Kernel, dim: int, lanes: int) -> int:
-    """Several independent chains hide each other's latency, until their values no longer fit the registers."""
-    most = 4 if kernel.body_cost < 16 or kernel.machine.vector_registers >= 32 else 2
+    """A long body is one chain of dependent ops. Several side by side hide its latency, at about four registers each."""
+    most = kernel.machine.vector_registers // 4 if kernel.body_cost > SHORT_BODY else 4
+    most = min(most, MOST_TILE_OPS // kernel.body_cost)
     return max(min(most, tiles(kernel.estimate(dim), lanes)), 1)
 
 
