@@ -173,10 +173,12 @@ def _tan(z: Parts) -> Parts:
 
 
 def _pow(z: Parts, w: Parts) -> Parts:
+    """As upstream, zero to a power that is negative or not real is NaN."""
     size, angle = _modulus(z), _angle(z)
     radius = _call(math.PowF, size, w.re) * _call(math.Exp, -w.im * angle)
     value = _polar(radius, w.re * angle + select(_is(w.im, 0.0), 0.0, w.im * _call(math.Log, size)))
-    value = _choose(_is_zero(z) & compare(w.re, ">", 0.0) & _is(w.im, 0.0), Parts(0.0, 0.0), value)
+    of_zero = select(compare(w.re, ">", 0.0) & _is(w.im, 0.0), 0.0, nan, size.type)
+    value = _choose(_is_zero(z), Parts(of_zero, of_zero), value)
     return _choose(_is_zero(w) | (_is(z.re, 1.0) & _is(z.im, 0.0)), Parts(1.0, 0.0), value)
 
 

@@ -64,5 +64,9 @@ def test_binary(name):
     assert_close([function(*pair) for pair in pairs], [reference(*pair) for pair in pairs])
 
 
+def test_zero_to_a_negative_power_is_nan():
+    assert np.isnan(compiled("pow", "%z, %w")(0j, -1 + 0j))
+
+
 def test_division_by_zero_is_infinite():
     assert compiled("div", "%z, %w")(1 - 2j, 0j) == complex(np.inf, -np.inf)

@@ -171,7 +171,7 @@ def test_passes_keep_what_a_program_computes(seed):
 def test_parallel_loops_reduce_over_every_point():
     library = mlirc.compile(
         mlirc.parse("""
-        func.func @f(%n: index) -> (index, index) {
+        func.func @f(%n: index) -> (index, i64) {
           %c1 = arith.constant 1 : index
           %c2 = arith.constant 2 : index
           %0 = scf.parallel (%i, %j) = (%c1, %c2) to (%n, %n) step (%c1, %c2) init (%c2) -> index {
@@ -183,13 +183,14 @@ def test_parallel_loops_reduce_over_every_point():
             }
           }
           %1 = affine.parallel (%i, %j) = (0, max(1, symbol(%n) - 3)) to (min(4, symbol(%n)), 9) step (1, 2)
-              reduce ("addi") -> index {
+              reduce ("addi") -> i64 {
             %place = affine.linearize_index [%i, %j] by (4, 10) : index
             %digits:2 = affine.delinearize_index %place into (7) : index, index
             %product = index.mul %digits#0, %digits#1
-            affine.yield %product : index
+            %term = index.casts %product : index to i64
+            affine.yield %term : i64
           }
-          return %0, %1 : index, index
+          return %0, %1 : index, i64
         }""")
     )
     for n in (0, 3, 8):

@@ -31,7 +31,7 @@ def test_scalars(name):
     divide = compiled("%a: i8, %b: i8", "i8", f"%r = arith.{name} %a, %b : i8")
     pairs = [(a, b) for a in EDGES for b in EDGES if b]
     assert [divide(a, b) for a, b in pairs] == [expected(name, a, b) for a, b in pairs]
-    with pytest.raises(Exception, match="division by zero"):
+    with pytest.raises(RuntimeError, match="division by zero"):
         divide(1, 0)
 
 
@@ -60,7 +60,7 @@ def test_constant_divisors(name, divisor):
 def test_other_divisions_by_zero_raise(arguments, result, body):
     divide = compiled(arguments, result, body)
     assert divide(7, 2) == 3
-    with pytest.raises(Exception, match="division by zero"):
+    with pytest.raises(RuntimeError, match="division by zero"):
         divide(7, 0)
 
 
@@ -70,5 +70,5 @@ def test_tensors():
     dividends, divisors = np.arange(37, dtype=np.int32), np.full(37, 3, np.int32)
     np.testing.assert_array_equal(divide(dividends, divisors), dividends // 3)
     divisors[20] = 0
-    with pytest.raises(Exception, match="division by zero"):
+    with pytest.raises(RuntimeError, match="division by zero"):
         divide(dividends, divisors)
