@@ -46,4 +46,4 @@ def place_in_destinations(root: Op) -> None:
             first.set_operand(len(first.inputs), part)
             for op in producers:
                 op.move_before(insertion)
-            empty.erase()  # type: ignore[union-attr]
+            empty.erase()
