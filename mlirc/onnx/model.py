@@ -1,0 +1,142 @@
+"""A model file: its messages, the types of its inputs and outputs, and its weights."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mlirc.ir import Attribute, CompileError, Type
+from mlirc.ir.locations import FileLocation, Location, NamedLocation
+from mlirc.ir.types import TensorType, byte_size, i1
+from mlirc.onnx import protobuf
+from mlirc.onnx.elements import attribute_of_bytes, element_type, np
+from mlirc.onnx.protobuf import Message
+
+_EXTERNAL = 1
+
+
+class Port(NamedTuple):
+    """An input or output as the model declares it. A size is a number, a name or None; so may the shape be None."""
+
+    name: str
+    element: Type | None
+    shape: list[int | str | None] | None
+
+
+@contextmanager
+def errors_at(place: Location) -> Iterator[None]:
+    """Gives a place to the errors that have none."""
+    try:
+        yield
+    except CompileError as problem:
+        problem.place = problem.place or place
+        raise
+
+
+class Model:
+    """`source` is a path, the bytes of a file, or a ModelProto."""
+
+    def __init__(self, source: Any) -> None:
+        is_path = isinstance(source, str | os.PathLike)
+        self.location = FileLocation(os.fspath(source) if is_path else "<model>", 0, 0)
+        self.folder = Path(source).absolute().parent if is_path else None
+        self._constants: dict[int, Attribute] = {}
+        with errors_at(self.location):
+            if is_path:
+                source = _read_file(Path(source))
+            elif hasattr(source, "SerializeToString"):
+                source = source.SerializeToString()
+            elif not isinstance(source, bytes | bytearray | memoryview):
+                raise TypeError(f"a model is a path, bytes or a ModelProto, not {type(source).__name__}")
+            self.proto = _parse(bytes(source))
+        self.graph = self.proto.graph
+        weights = {tensor.name for tensor in self.graph.initializer}
+        self.inputs = [self.port(each) for each in self.graph.input if each.name not in weights]
+        self.outputs = [self.port(each) for each in self.graph.output]
+
+    def place(self, name: str) -> Location:
+        return NamedLocation(name, self.location)
+
+    def port(self, info: Message) -> Port:
+        if info.type is None:
+            return Port(info.name, None, None)
+        declared = info.type.tensor_type
+        with errors_at(self.place(info.name)):
+            if declared is None:
+                raise CompileError("only tensors are supported, not sequences, maps or optional values")
+            element = element_type(declared.elem_type) if declared.elem_type else None
+        return Port(info.name, element, declared.shape and list(map(_size, declared.shape.dim)))
+
+    def constant(self, tensor: Message) -> Attribute:
+        """Each tensor is read once, however often the model is imported."""
+        if id(tensor) not in self._constants:
+            element = element_type(tensor.data_type)
+            if any(size < 0 for size in tensor.dims):
+                raise CompileError(f"a tensor has the negative size {min(tensor.dims)}")
+            size = byte_size(element)
+            needed = size * math.prod(tensor.dims)
+            data = self._external(tensor, needed) if tensor.data_location == _EXTERNAL else _inline(tensor, size)
+            if len(data) != needed:
+                raise CompileError(f"a tensor of shape {tensor.dims} needs {needed} bytes, but has {len(data)}")
+            if element is i1:
+                data = (np.frombuffer(data, "uint8") != 0).tobytes()
+            name = f"weight{len(self._constants)}"
+            self._constants[id(tensor)] = attribute_of_bytes(data, TensorType(tuple(tensor.dims), element), name)
+        return self._constants[id(tensor)]
+
+    def _external(self, tensor: Message, size: int) -> bytes:
+        entries = {entry.key: entry.value for entry in tensor.external_data}
+        name, offset = entries.get("location", ""), entries.get("offset", "0")
+        if self.folder is None:
+            raise CompileError(f"external data '{name}' can be found only if the model is given by its path")
+        # A download cache links the model and its data into one other folder, which is then the model's too.
+        folders = self.folder.resolve(), Path(self.location.file).resolve().parent
+        if "\0" in name or not any(map(Path(os.path.realpath(self.folder / name)).is_relative_to, folders)):
+            raise CompileError(f"external data '{name}' is outside the model's folder")
+        if not offset.isdecimal() or entries.get("length", str(size)) != str(size):
+            raise CompileError(f"the offset or length in external data '{name}' does not fit the tensor")
+        return _read_file(self.folder / name, int(offset), size, f"external data '{name}'")
+
+
+def _size(dimension: Message) -> int | str | None:
+    value = dimension.dim_value
+    return value if value is not None and value >= 0 else dimension.dim_param or None
+
+
+def _read_file(path: Path, offset: int = 0, size: int = -1, what: str = "the model") -> bytes:
+    try:
+        if size > 0 and offset + size > path.stat().st_size:
+            raise CompileError(f"{what} is cut short: a tensor ends at byte {offset + size}")
+        with path.open("rb") as file:
+            if offset and size:
+                file.seek(offset)
+            return file.read(size)
+    except OSError as problem:
+        raise CompileError(f"cannot read {what}: {problem.strerror}") from None
+
+
+def _parse(data: bytes) -> Message:
+    if data.startswith(b"version https://git-lfs"):
+        raise CompileError("this is a Git LFS pointer, not the model; fetch the model with 'git lfs pull'")
+    try:
+        proto = protobuf.read("Model", memoryview(data))
+    except protobuf.WireError as problem:
+        raise CompileError(f"not a valid ONNX model: {problem}") from None
+    except RecursionError:
+        raise CompileError("not a valid ONNX model: its graphs are nested too deeply") from None
+    if proto.graph is None:
+        raise CompileError("not a valid ONNX model: it has no graph")
+    return proto
+
+
+def _inline(tensor: Message, element_size: int) -> Any:
+    if tensor.raw_data is not None:
+        return tensor.raw_data
+    if pieces := tensor.float_data or tensor.double_data:
+        return pieces[0] if len(pieces) == 1 else b"".join(pieces)
+    numbers = tensor.int32_data or tensor.int64_data or tensor.uint64_data
+    return np.array(numbers, "int64").astype(f"u{element_size}").tobytes()

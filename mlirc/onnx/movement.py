@@ -1,0 +1,79 @@
+"""Slicing, padding, joining and gathering Tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from mlirc.dialects import tensor
+from mlirc.dialects.arith.operators import Index
+from mlirc.ir import Value
+from mlirc.ir.types import i64
+from mlirc.onnx.elements import np
+from mlirc.onnx.scalars import common_type, scalar, where
+from mlirc.onnx.scope import Shape, canonical, require, same, scope
+from mlirc.onnx.tensors import MOST_LISTED, Tensor, computed, full, known, positions, require_all
+
+
+def replaced(shape: Shape, axis: int, *sizes: Any) -> list[Any]:
+    return [*shape[:axis], *sizes, *shape[axis + 1 :]]
+
+
+def sliced(x: Tensor, starts: Shape, sizes: Shape, steps: Shape) -> Tensor:
+    """The caller has made sure that it is in range."""
+    starts, sizes, steps = (list(map(canonical, each)) for each in (starts, sizes, steps))
+    if sizes == list(map(canonical, x.shape)) and all(step == 1 for step in steps):
+        return x
+    if 0 in sizes:
+        return full(sizes, 0, x.dtype)
+    is_static = not any(isinstance(each, Value) for each in (*starts, *sizes, *steps))
+    if (x.is_known and is_static) or not all(isinstance(step, int) and step > 0 for step in steps):
+        moves = list(zip(starts, steps, strict=True))
+        return Tensor.elementwise(
+            lambda *at: x.read(*[i * step + start for i, (start, step) in zip(at, moves, strict=True)]),
+            *positions(sizes),
+        )
+    return computed(tensor.extract_slice(scope().b, x.value, starts, sizes, steps), sizes, x.dtype)
+
+
+def narrowed(x: Tensor, axis: int, start: Index, size: Index) -> Tensor:
+    return sliced(x, replaced([0] * x.rank, axis, start), replaced(x.shape, axis, size), [1] * x.rank)
+
+
+def padded(x: Tensor, before: Shape, after: Shape, element: Any = 0) -> Tensor:
+    """No amount is negative."""
+    before, after = list(map(canonical, before)), list(map(canonical, after))
+    if all(amount == 0 for amount in (*before, *after)):
+        return x
+    shape = [low + size + high for low, size, high in zip(before, x.shape, after, strict=True)]
+    return computed(tensor.pad(scope().b, x.value, before, after, scalar(element, x.dtype).value), shape, x.dtype)
+
+
+def concatenated(parts: Sequence[Tensor], axis: int) -> Tensor:
+    dtype, shape = common_type(*parts), list(parts[0].shape)
+    for part in parts[1:]:
+        require(part.rank == len(shape), f"needs equal ranks, but has {len(shape)} and {part.rank}")
+        pairs = enumerate(zip(shape, part.shape, strict=True))
+        shape = [a + b if each == axis else same(a, b) for each, (a, b) in pairs]
+    parts = [part for part in parts if part.shape[axis] != 0] or parts[:1]
+    if len(parts) == 1:
+        return parts[0]
+    if all(part.is_known for part in parts):
+        if all(part.source.is_constant for part in parts) or sum(part.size for part in parts) <= MOST_LISTED:  # type: ignore[misc,operator]
+            return known(np.concatenate([part.array for part in parts], axis), dtype)
+    return computed(tensor.concat(scope().b, [part.value for part in parts], axis), shape, dtype)
+
+
+def checked_indices(indices: Tensor, size: Index) -> Tensor:
+    """Positions along an axis of that size. A negative one counts from the end."""
+    require(indices.dtype.width >= 32 and not hasattr(indices.dtype, "format"), "needs indices of type i32 or i64")
+    inside = indices.map(lambda i: (i.cast(i64) >= 0 - size) & (i.cast(i64) < size))
+    require_all(inside, "has an index that is out of range")
+    return indices.map(lambda i: where(i < 0, i.cast(i64) + size, i.cast(i64)))
+
+
+def gathered(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """`x` with the dimension `axis` replaced by those of `indices`, which are in range."""
+    shape = replaced(x.shape, axis, *indices.shape)
+    at = positions(shape)
+    return x.take(*at[:axis], indices.placed(shape, range(axis, axis + indices.rank)), *at[axis + indices.rank :])
