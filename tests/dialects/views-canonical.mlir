@@ -59,3 +59,13 @@ func.func @casts(%m: memref<4xf32>, %i: index) -> f32 {
   %0 = memref.load %r[%i] : memref<?xf32>
   return %0 : f32
 }
+
+// CHECK-LABEL: @reshape_to_listed_sizes
+// CHECK-NEXT: %[[FLAT:.*]] = tensor.collapse_shape %arg0 {{\[}}[0, 1]]
+// CHECK-NEXT: tensor.expand_shape %[[FLAT]] {{\[}}[0, 1]] output_shape [%arg1, 2] : tensor<?xf32> into tensor<?x2xf32>
+func.func @reshape_to_listed_sizes(%t: tensor<?x4xf32>, %n: index) -> tensor<?x2xf32> {
+  %c2 = arith.constant 2 : index
+  %shape = tensor.from_elements %n, %c2 : tensor<2xindex>
+  %0 = tensor.reshape %t(%shape) : (tensor<?x4xf32>, tensor<2xindex>) -> tensor<?x2xf32>
+  return %0 : tensor<?x2xf32>
+}

@@ -17,6 +17,7 @@ from mlirc.dialects.views.rules import (
     static_window,
     uncast,
 )
+from mlirc.dialects.views.shapes import as_index
 from mlirc.ir import Attribute, Builder, Op, Value
 from mlirc.ir.attributes import FloatAttr, IntegerAttr
 from mlirc.ir.elements import DenseAttr, ResourceAttr
@@ -107,14 +108,18 @@ def _extract(op: tensor.Extract, b: Builder) -> Value | None:
 
 @canonical.on(tensor.Reshape)
 def _reshape(op: tensor.Reshape, b: Builder) -> Value | None:
-    """With all its sizes known it is a collapse and an expansion, which fuse."""
+    """Where its sizes are at hand it is a collapse and an expansion, which fuse and need no tensor for the shape."""
     source, type = op.source, op.result.type
-    if not (source.type.is_ranked and type.is_static and source.type.is_static):
+    listed: Any = op.shape.op
+    if not (source.type.is_ranked and type.is_ranked and (type.is_static or isinstance(listed, tensor.FromElements))):
         return None
-    if source.type.shape != type.shape:
-        source = tensor.collapse_shape(b, source, [range(source.type.rank)] if source.type.rank and type.rank else [])
-        source = tensor.expand_shape(b, source, [range(type.rank)] * source.type.rank, type.shape)
-    return views.cast(b, source, type)
+    if type.is_static and source.type.shape == type.shape:
+        return views.cast(b, source, type)
+    if not (source.type.rank and type.rank) and set(source.type.shape + type.shape) - {1}:
+        return None
+    sizes = [as_index(b, listed.elements[n]) if size is None else size for n, size in enumerate(type.shape)]
+    flat = tensor.collapse_shape(b, source, [range(source.type.rank)] if source.type.rank and type.rank else [])
+    return views.cast(b, tensor.expand_shape(b, flat, [range(type.rank)] * flat.type.rank, sizes), type)
 
 
 @canonical.on(tensor.CollapseShape)

@@ -18,7 +18,7 @@ from mlirc.dialects.arith.operators import known
 from mlirc.ir import Block, Op, Region, Value
 from mlirc.ir.traits import ISOLATED
 from mlirc.passes.bufferize import flow
-from mlirc.passes.bufferize.buffers import TENSORS
+from mlirc.passes.bufferize.buffers import TENSORS, Buffers
 from mlirc.passes.bufferize.models import Model, model_for
 
 
@@ -75,7 +75,7 @@ def _merge(storages: Iterable[_Storage]) -> _Storage:
 class Plan:
     """What the analysis of `root` found."""
 
-    def __init__(self, root: Op, reuse_inputs: bool) -> None:
+    def __init__(self, root: Op, buffers: Buffers, reuse_inputs: bool) -> None:
         self.tensor_operands: dict[Op, list[int]] = {}
         """For each op that takes or gives a tensor."""
         self.copies: dict[Op, dict[int, bool]] = defaultdict(dict)
@@ -84,6 +84,7 @@ class Plan:
         """The insertions whose source is already where they would put it."""
         self.stationary: set[Value] = set()
         """The arguments of loop bodies that stay in the buffer of their first value."""
+        self._buffers = buffers
         self._reuse_inputs = reuse_inputs
         self._order = flow.Order(root)
         self._aliases: dict[Value, _Alias] = {}
@@ -248,7 +249,7 @@ class Plan:
             return [_Alias(_Storage(), _Place(is_whole=False), self._scope if op.writable else None, is_owned=False)]
         if isinstance(op, arith.Constant):
             return [self._read_only()]
-        if model and model.is_view:
+        if model and model.is_view and not self._buffers.copies_instead_of_viewing(op):
             return [_view(op, held[0])]
         if isinstance(op, func.Return):
             self._hand_over(op, to_write=False)

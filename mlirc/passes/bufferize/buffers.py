@@ -32,7 +32,7 @@ class Buffers:
 
     def __init__(self, root: Op, *, copy_reshapes: bool = False) -> None:
         self.b = Builder(root)
-        self.copy_reshapes = copy_reshapes
+        self._copy_reshapes = copy_reshapes
         self.made: set[Value] = set()
         """The allocations, call results, region results and block arguments that stand for tensors."""
         self.adopted: set[Value] = set()
@@ -41,6 +41,10 @@ class Buffers:
         """For each function that had tensors, which of its results were tensors."""
         self._globals: dict[tuple[Op, Attribute], str] = {}
         self._names: dict[Op, set[Attribute]] = {}
+
+    def copies_instead_of_viewing(self, op: Op) -> bool:
+        is_reshape = self._copy_reshapes and op.name == "tensor.reshape"
+        return bool(is_reshape and op.source.type.is_ranked and op.result.type.is_ranked)
 
     def alloc(self, type: Any, dynamic_sizes: Sequence[Value] = ()) -> Value:
         buffer = self.b(memref.Alloc, dynamic_sizes, type=buffer_type(type))

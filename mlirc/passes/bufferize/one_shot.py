@@ -172,7 +172,7 @@ def bufferize(
         flow.remove_dead_code(root)
         empties.separate(root)
         empties.place_in_destinations(root)
-        _Rewriter(Plan(root, reuse_inputs), buffers, allow_unknown_ops).regions(root)
+        _Rewriter(Plan(root, buffers, reuse_inputs), buffers, allow_unknown_ops).regions(root)
     return buffers
 
 

@@ -106,7 +106,7 @@ def _collapse_shape(op: tensor.CollapseShape, buffers: Buffers) -> Value:
 @bufferizes(tensor.Reshape, is_view=True)
 def _reshape(op: tensor.Reshape, buffers: Buffers) -> Value:
     b, source, type = buffers.b, buffers.contiguous(op.source), buffer_type(op.result.type)
-    if not (buffers.copy_reshapes and source.type.is_ranked and type.is_ranked):
+    if not buffers.copies_instead_of_viewing(op):
         return b(memref.Reshape, source, op.shape, type=type)
     from mlirc.dialects import krnl
 

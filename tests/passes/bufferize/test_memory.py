@@ -155,3 +155,14 @@ def test_an_unknown_op_is_an_error_or_keeps_its_tensors():
     module.run_passes("one-shot-bufferize{allow-unknown-ops}")
     names = [op.name for op in module.walk()]
     assert names[1:4] == ["bufferization.to_tensor", "other.op", "bufferization.to_buffer"]
+
+
+def test_a_copied_reshape_is_returned_as_it_is():
+    module = mlirc.parse("""
+    func.func @f(%t: tensor<6xf32>, %shape: tensor<2xindex>) -> tensor<?x?xf32> {
+      %r = tensor.reshape %t(%shape) : (tensor<6xf32>, tensor<2xindex>) -> tensor<?x?xf32>
+      return %r : tensor<?x?xf32>
+    }""")
+    module.run_passes("one-shot-bufferize{copy-reshapes}")
+    names = [op.name for op in module.walk()]
+    assert (names.count("memref.alloc"), names.count("krnl.memcpy"), names.count("memref.copy")) == (1, 1, 0)
