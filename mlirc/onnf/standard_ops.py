@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects import func
-from mlirc.dialects.functions import print_body, print_signature
+from mlirc.dialects.functions import parse_signature, print_body, print_signature
 from mlirc.ir import Attr, Op, Operand, Result, registry
-from mlirc.ir.attributes import IntegerAttr, SymbolRefAttr
-from mlirc.ir.types import VectorType, index
+from mlirc.ir.attributes import IntegerAttr, StringAttr, SymbolRefAttr
+from mlirc.ir.types import FunctionType, VectorType, index
 
 if TYPE_CHECKING:
     from mlirc.syntax.parser import Parser
@@ -107,7 +107,21 @@ def _parse_comparison(cls: Any, p: Parser) -> Op:
     return p.create(cls, *p.resolve_all(names, [type, type]), predicate=predicate, attributes=attributes)
 
 
-_PARSERS = {"dim": _parse_dim, "rank": _parse_rank, "splat": _parse_splat}
+def _parse_func(p: Parser) -> Op:
+    """Visibility was an attribute, which a declaration did not need."""
+    if not p.peek("@"):
+        return p.body(func.Func)
+    name, signature, attributes = p.symbol(), parse_signature(p), p.attributes_with_keyword()
+    body = p.region(signature.names, func.Func) if p.peek("{") else None
+    if body is None:
+        attributes.setdefault("sym_visibility", StringAttr("private"))
+    fields = {"function_type": FunctionType(tuple(signature.inputs), tuple(signature.results))}
+    return p.create(
+        func.Func, sym_name=name, attributes=attributes, regions=[body], **fields, **signature.attribute_fields
+    )
+
+
+_PARSERS = {"func": _parse_func, "dim": _parse_dim, "rank": _parse_rank, "splat": _parse_splat}
 
 
 def parse_op(name: str, p: Parser) -> Op | None:
@@ -117,10 +131,7 @@ def parse_op(name: str, p: Parser) -> Op | None:
     if name not in _NEW_NAMES:
         return None
     cls = func.Constant if name == "constant" and p.peek("@") else _class(_NEW_NAMES[name])
-    op = _parse_comparison(cls, p) if name in ("cmpi", "cmpf") else p.body(cls)
-    if isinstance(op, func.Func) and op.is_external and op.sym_visibility is None:
-        op.sym_visibility = "private"
-    return op
+    return _parse_comparison(cls, p) if name in ("cmpi", "cmpf") else p.body(cls)
 
 
 def _has_old_form(op: Op) -> bool:

@@ -7,6 +7,12 @@
 // OLD: {{^ *}}func @elsewhere(f32) -> f32{{$}}
 func @elsewhere(f32) -> f32
 
+// NEW: func.func private @hidden() {
+// OLD: {{^ *}}func @hidden() attributes {sym_visibility = "private"} {
+func @hidden() attributes {sym_visibility = "private"} {
+  return
+}
+
 // NEW-LABEL: func.func @everything
 // OLD-LABEL: {{^ *}}func @everything
 func @everything(%m: memref<?x4xf32>, %t: tensor<?xi32>, %x: f32) -> f32 {

@@ -7,7 +7,8 @@
 
 memref.global "private" constant @table : memref<3x4xi32> = dense<[[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]]>
 memref.global "private" @counter : memref<i32> = dense<5>
-memref.global "private" @scratch : memref<2xindex> = uninitialized
+memref.global "private" @scratch : memref<2xindex>
+memref.global @unused : memref<2xf32> = uninitialized
 
 !matrix = memref<?x?xi32, strided<[?, ?], offset: ?>>
 !row = memref<?xi32, strided<[?], offset: ?>>

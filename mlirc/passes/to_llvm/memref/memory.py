@@ -139,13 +139,16 @@ def _dense_strides(type: Any) -> tuple[int, ...]:
 def _global(op: memref.Global, b: Builder) -> None:
     type, value = op.memref_type, op.initial_value
     _dense_strides(type)
+    is_public = op.sym_visibility in (None, "public")
+    if value is None and not is_public:
+        value = unit  # nothing else could define it
     if not type.rank and isinstance(value, DenseAttr):
         value = value.splat or value
     variable = b.op(
         llvm.Global,
         sym_name=op.sym_name,
         global_type=_contents(b, type),
-        linkage="external" if value is None or op.sym_visibility in (None, "public") else "private",
+        linkage="external" if is_public else "private",
         constant=op.constant,
         value=None if value is unit else value,
         alignment=max(op.alignment or 0, b.converter.min_alignment if value else 0) or None,
