@@ -8,6 +8,7 @@
 memref.global "private" constant @table : memref<3x4xi32> = dense<[[0, 1, 2, 3], [4, 5, 6, 7], [8, 9, 10, 11]]>
 memref.global "private" @counter : memref<i32> = dense<5>
 memref.global "private" @scratch : memref<2xindex>
+memref.global "private" constant @z : memref<complex<f32>> = dense<(0.5, -2.5)>
 memref.global @unused : memref<2xf32> = uninitialized
 
 !matrix = memref<?x?xi32, strided<[?, ?], offset: ?>>
@@ -159,6 +160,12 @@ func.func @memory(%two: index, %one: index) {
   // CHECK-NEXT: 99999
   %kept = memref.load %scratch[%one] : memref<2xindex>
   vector.print %kept : index
+
+  // CHECK-NEXT: -2.5
+  %pair = memref.get_global @z : memref<complex<f32>>
+  %z = memref.load %pair[] : memref<complex<f32>>
+  %imaginary = complex.im %z : complex<f32>
+  vector.print %imaginary : f32
   return
 }
 

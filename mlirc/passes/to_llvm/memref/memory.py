@@ -7,10 +7,10 @@ from math import prod
 from typing import Any
 
 from mlirc.dialects import llvm, memref, views
-from mlirc.ir import Builder, Type, Value
-from mlirc.ir.attributes import unit
+from mlirc.ir import Attribute, Builder, Type, Value
+from mlirc.ir.attributes import ArrayAttr, FloatAttr, IntegerAttr, unit
 from mlirc.ir.elements import DenseAttr
-from mlirc.ir.types import VectorType, byte_size, i8, i64
+from mlirc.ir.types import ComplexType, FloatType, VectorType, byte_size, i8, i64
 from mlirc.passes.to_llvm import addresses
 from mlirc.passes.to_llvm.addresses import Index, add, advance, as_i64, known, multiply, product, row_major, size_of
 from mlirc.passes.to_llvm.converter import address_space
@@ -135,6 +135,15 @@ def _dense_strides(type: Any) -> tuple[int, ...]:
     return strides
 
 
+def _only_element(value: DenseAttr) -> Attribute:
+    """As a number, or a list of the two parts of a complex one."""
+    element = value.type.element
+    if not isinstance(element, ComplexType):
+        return value.splat or value
+    number: Any = FloatAttr if isinstance(element.part, FloatType) else IntegerAttr
+    return ArrayAttr(tuple(number(bits, element.part) for bits in value.stored_bits()))
+
+
 @lowering(memref.Global)
 def _global(op: memref.Global, b: Builder) -> None:
     type, value = op.memref_type, op.initial_value
@@ -143,7 +152,7 @@ def _global(op: memref.Global, b: Builder) -> None:
     if value is None and not is_public:
         value = unit  # nothing else could define it
     if not type.rank and isinstance(value, DenseAttr):
-        value = value.splat or value
+        value = _only_element(value)
     variable = b.op(
         llvm.Global,
         sym_name=op.sym_name,
