@@ -39,7 +39,9 @@ def matmul(m, k, n, is_dynamic):
 
 @pytest.mark.parametrize("contestant", CONTESTANTS)
 @pytest.mark.parametrize("is_dynamic", [False, True], ids=["static", "dynamic"])
-@pytest.mark.parametrize(("m", "k", "n"), [small(128, 128, 128), *[(n,) * 3 for n in (256, 512, 1024)], (333, 777, 555)])
+@pytest.mark.parametrize(
+    ("m", "k", "n"), [small(128, 128, 128), *[(n,) * 3 for n in (256, 512, 1024)], (333, 777, 555)]
+)
 def test_matmul(contest, contestant, m, k, n, is_dynamic):
     a, b = random((m, k), (k, n))
     function = np.matmul

@@ -6,14 +6,17 @@ from mlirc import catalog
 from mlirc.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from mlirc.api import parse
+    from mlirc.api import compile, parse
     from mlirc.ir.diagnostics import CompileError
+    from mlirc.runtime import ExecutionError
 
-__all__ = ["CompileError", "__version__", "parse"]
+__all__ = ["CompileError", "ExecutionError", "__version__", "compile", "parse"]
 
 _LAZY = {
     "CompileError": "mlirc.ir.diagnostics:CompileError",
+    "ExecutionError": "mlirc.runtime:ExecutionError",
     "parse": "mlirc.api:parse",
+    "compile": "mlirc.api:compile",
 }
 
 

@@ -52,12 +52,15 @@ class Func(FunctionLike, name="func.func"):
     @classmethod
     def parse(cls, p: Parser) -> Op:
         visibility, name, signature = p.optional_keyword(VISIBILITIES), p.symbol(), parse_signature(p)
+        attributes = p.attributes_with_keyword()
+        if stated := attributes.keys() & {"sym_name", "sym_visibility", "function_type"}:
+            raise ValueError(f"has '{min(stated)}' in its signature, so it cannot be in the attribute dictionary")
         return p.create(
             cls,
             sym_name=name,
             sym_visibility=visibility,
             function_type=FunctionType(tuple(signature.inputs), tuple(signature.results)),
-            attributes=p.attributes_with_keyword(),
+            attributes=attributes,
             regions=[parse_body(p, signature)],
             **signature.attribute_fields,
         )

@@ -95,7 +95,11 @@ def print_signature(p: Printer, function: FunctionLike, is_variadic: bool = Fals
     p.write("(")
     p.parameters(inputs if body.is_empty else body.entry.arguments, function.arg_attrs)
     p.write((", ...)" if inputs else "...)") if is_variadic else ")")
-    if len(results) == 1 and not isinstance(results[0], FunctionType) and not (result_attributes and result_attributes[0].entries):
+    if (
+        len(results) == 1
+        and not isinstance(results[0], FunctionType)
+        and not (result_attributes and result_attributes[0].entries)
+    ):
         p.write(" -> ", results)
     elif results:
         p.write(" -> (")

@@ -14,7 +14,17 @@ from mlirc.ir.terms import Rule, Term
 from mlirc.ir.traits import EQUAL_SEGMENTS, UNREGISTERED
 
 _SEGMENTS = Attr(I32Array, name="operandSegmentSizes")
-_HOOKS = ("verify", "verify_signature", "fold", "result_names", "argument_names", "hides_regions", "named_near", "parents", "default_dialect")
+_HOOKS = (
+    "verify",
+    "verify_signature",
+    "fold",
+    "result_names",
+    "argument_names",
+    "hides_regions",
+    "named_near",
+    "parents",
+    "default_dialect",
+)
 _MAY_SHADOW = {"result", "results", "operands", "regions", "successors"}
 _RESERVED = {name for name in vars(Operation) if name not in _MAY_SHADOW} | {"type", "types", "info", "syntax"}
 

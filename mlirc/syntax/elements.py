@@ -150,11 +150,21 @@ def parse_file_metadata(p: AttributeParser) -> None:
         if len(data) < 4 or blob.alignment.bit_count() > 1:
             raise p.error("expected a power of two, the alignment, in the first four bytes", start)
 
-    def owner() -> object:
-        return p.list_of(resource, "{", "}") if key() == "builtin" else p.group()
+    def skipped() -> object:
+        p.keyword_or_string()
+        p.expect(":")
+        return p.list_of(skipped, "{", "}") if p.peek("{") else p.attribute()
+
+    def owner(section: str) -> object:
+        start, name = p.position, key()
+        if section == "dialect_resources" and name != "builtin":
+            raise p.error(f"dialect '{name}' has no resources that mlirc can keep", start)
+        return p.list_of(resource if section == "dialect_resources" else skipped, "{", "}")
 
     def section() -> object:
-        return p.list_of(owner, "{", "}") if key() == "dialect_resources" else p.group()
+        name = p.keyword(("dialect_resources", "external_resources"))
+        p.expect(":")
+        return p.list_of(lambda: owner(name), "{", "}")
 
     p.list_of(section, "{-#", "#-}")
 

@@ -46,7 +46,9 @@ class Directive:
 
     known: dict[str, Directive] = {}
 
-    def __init__(self, name: str, parse: Callable[..., Any], print: Callable[..., None], remembered: bool = False) -> None:
+    def __init__(
+        self, name: str, parse: Callable[..., Any], print: Callable[..., None], remembered: bool = False
+    ) -> None:
         self.parse = parse
         self.print = print
         self.remembered = remembered

@@ -37,7 +37,9 @@ def test_a_guard_sees_the_variables_that_it_names():
 
 def test_attributes_are_matched_and_carried_over():
     predicate = Variable("predicate")
-    module = function("%0 = arith.subi %a, %b : i32\n%z = arith.constant 0 : i32\n%r = arith.cmpi ne, %0, %z : i32", "i1")
+    module = function(
+        "%0 = arith.subi %a, %b : i32\n%z = arith.constant 0 : i32\n%r = arith.cmpi ne, %0, %z : i32", "i1"
+    )
     rule = CmpI(SubI(x, y), 0, predicate=predicate) >> CmpI(x, y, predicate=predicate)
     Rules(rule.when(lambda predicate: predicate in ("eq", "ne"))).apply(module)
     assert names(module) == ["cmpi"]
@@ -80,7 +82,9 @@ def test_casts_remain_only_at_the_border_of_a_lowering():
     lowering = Lowering()
     lowering(AddI)(lambda op, b: b(SubI, *b.converter.values(op.operands)))
     lowering(ExtSI)(lambda op, b: b.converter.value(op.source))
-    module = function("%0 = arith.addi %a, %b : i32\n%1 = arith.addi %0, %0 : i32\n%r = arith.extsi %1 : i32 to i64", "i64")
+    module = function(
+        "%0 = arith.addi %a, %b : i32\n%1 = arith.addi %0, %0 : i32\n%r = arith.extsi %1 : i32 to i64", "i64"
+    )
     lowering.apply(module, Widening())
     assert names(module) == ["builtin.unrealized_conversion_cast"] * 2 + ["subi"] * 2
 

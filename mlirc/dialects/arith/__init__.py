@@ -180,6 +180,10 @@ MulSIExtended = define("MulSIExtended", _ExtendedProduct, "arith.mulsi_extended"
 MulUIExtended = define("MulUIExtended", _ExtendedProduct, "arith.mului_extended")
 
 
+def _is_memref_pair(source: Any, out: Any) -> bool:
+    return source.is_memory and out.is_memory and sizes_agree(source.shape, out.shape)
+
+
 class Cast(Elementwise):
     source = Operand()
     out = Result()
@@ -192,9 +196,7 @@ class Cast(Elementwise):
 
     def verify_signature(self) -> None:
         source, out = self.source.type, self.out.type
-        same_shape = with_element(source, i1) is with_element(out, i1)
-        if not same_shape and type(source) is type(out) and source.is_ranked and not hasattr(source, "scalable"):
-            same_shape = sizes_agree(source.shape, out.shape)
+        same_shape = _is_memref_pair(source, out) or bool_like(source) is bool_like(out)
         if not (same_shape and self.allows(element_of(source), element_of(out))):
             raise self.error(f"operand type '{source}' and result type '{out}' are cast incompatible")
 

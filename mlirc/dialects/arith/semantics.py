@@ -164,7 +164,12 @@ def _fold_common_scalar(meaning: Callable[..., Any], constants: Sequence[Any], t
 
 def fold_elementwise(op: Op, constants: Sequence[Attribute]) -> Attribute | tuple[Attribute, ...] | None:
     types = op.result_types
-    if types[0] in _COMMON_SCALARS and len(types) == 1 and getattr(constants[-1], "type", None) in _COMMON_SCALARS and (meaning := _meaning(op)):
+    if (
+        types[0] in _COMMON_SCALARS
+        and len(types) == 1
+        and getattr(constants[-1], "type", None) in _COMMON_SCALARS
+        and (meaning := _meaning(op))
+    ):
         return _fold_common_scalar(meaning, constants, types[0])
     if not all(isinstance(each, IntegerAttr | FloatAttr | DenseAttr) for each in constants):
         return None

@@ -50,7 +50,9 @@ def _even_block(extent: Index, most: int) -> int:
 
 
 class Contraction:
-    def __init__(self, b: Builder, kernel: Kernel, column: int, rows: list[int], paneled: Access, constant: Any) -> None:
+    def __init__(
+        self, b: Builder, kernel: Kernel, column: int, rows: list[int], paneled: Access, constant: Any
+    ) -> None:
         self.b = b
         self.kernel = kernel
         self.column = column
@@ -88,7 +90,9 @@ class Contraction:
             # Panels are shared out first, as tasks on the same panels would each pack them.
             self.block_panels = min(self.block_panels, max(panels // 4, 1))
             if self.rows and (panels < 4 or not isinstance(kernel.extents[self.column], int)):
-                self.row_block = self.height * _even_block(tiles(kernel.extents[self.rows[-1]], self.height), TILES_A_TASK)
+                self.row_block = self.height * _even_block(
+                    tiles(kernel.extents[self.rows[-1]], self.height), TILES_A_TASK
+                )
 
     def _is_worth_packing(self) -> bool:
         kernel, strides = self.kernel, self.paneled.strides
@@ -150,7 +154,9 @@ class Contraction:
             rest = remainder(extent if isinstance(extent, int) else columns, self.width)
             if rest != 0:
                 exists = compare(whole * self.width, "<", columns)
-                scf.choose(b, exists, lambda: self._panels(origin, sizes | {self.column: rest}, whole, 1, buffer), tuple)
+                scf.choose(
+                    b, exists, lambda: self._panels(origin, sizes | {self.column: rest}, whole, 1, buffer), tuple
+                )
         if buffer:
             b.op(memref.Dealloc, buffer)
 

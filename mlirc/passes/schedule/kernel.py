@@ -47,8 +47,16 @@ class Kernel:
         self.reductions = [dim for dim, kind in kinds if kind == "reduction"]
         self.body = op.body.entry
         self.accesses = [
-            Access(n, value, frozenset().union(*(each.dims() for each in map.results)), _strides(value.type, map), is_output)
-            for n, (value, map, argument) in enumerate(zip(op.operands, op.indexing_maps, self.body.arguments, strict=True))
+            Access(
+                n,
+                value,
+                frozenset().union(*(each.dims() for each in map.results)),
+                _strides(value.type, map),
+                is_output,
+            )
+            for n, (value, map, argument) in enumerate(
+                zip(op.operands, op.indexing_maps, self.body.arguments, strict=True)
+            )
             if isinstance(value.type, MemRefType) and ((is_output := n >= len(op.inputs)) or argument.is_used)
         ]
         self.outputs = [each for each in self.accesses if each.is_output]
@@ -61,7 +69,11 @@ class Kernel:
         varying = {dim for dim in self.parallels if self.extents[dim] != 1}
         for access in self.outputs:
             results = self.op.indexing_maps[access.position].results
-            if any(result.right for result in results) or not varying <= access.dims or access.dims & {*self.reductions}:
+            if (
+                any(result.right for result in results)
+                or not varying <= access.dims
+                or access.dims & {*self.reductions}
+            ):
                 return False
         return bool(self.outputs) and all(_is_harmless(op) for op in self.op.walk())
 

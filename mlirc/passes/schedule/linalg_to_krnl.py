@@ -30,7 +30,9 @@ def _has_unknown_row_stride(value: Value) -> bool:
 
 def _with_unit_row_stride(b: Builder, value: Value) -> Value:
     layout = value.type.strided
-    return b(memref.Cast, value, type=value.type.replace(layout=StridedLayout((*layout.strides[:-1], 1), layout.offset)))
+    return b(
+        memref.Cast, value, type=value.type.replace(layout=StridedLayout((*layout.strides[:-1], 1), layout.offset))
+    )
 
 
 def _versions(b: Builder, op: linalg.Structured) -> list[linalg.Structured]:
@@ -50,7 +52,9 @@ def _versions(b: Builder, op: linalg.Structured) -> list[linalg.Structured]:
         return ()
 
     strides = [b.op(memref.ExtractStridedMetadata, value).strides[-1] for value in unknown]
-    scf.choose(b, all_of(*(compare(stride, "==", 1) for stride in strides)), lambda: version(True), lambda: version(False))
+    scf.choose(
+        b, all_of(*(compare(stride, "==", 1) for stride in strides)), lambda: version(True), lambda: version(False)
+    )
     op.erase()
     return versions
 
@@ -59,7 +63,9 @@ def _strided_copy_as_linalg(b: Builder, op: memref.Copy) -> None:
     types = op.operand_types
     if all(isinstance(each, MemRefType) and each.strided for each in types) and any(each.layout for each in types):
         rank = types[0].rank
-        linalg.generic(b, op.operands[:1], op.operands[1:], [AffineMap.identity(rank)] * 2, ["parallel"] * rank, lambda x, _: x)
+        linalg.generic(
+            b, op.operands[:1], op.operands[1:], [AffineMap.identity(rank)] * 2, ["parallel"] * rank, lambda x, _: x
+        )
         op.erase()
 
 

@@ -43,6 +43,8 @@ def merge_loops(b: Builder, op: linalg.Structured) -> linalg.Structured:
         new_maps.append(AffineMap.of(len(leaders), [old.results[group[0]].evaluate(renamed) for group in groups]))
     inputs, outputs = operands[: len(op.inputs)], operands[len(op.inputs) :]
     kept = [kinds[loop] for loop in leaders]
-    merged = b.op(linalg.Generic, inputs, outputs, indexing_maps=new_maps, iterator_types=kept, types=[], regions=[op.body])
+    merged = b.op(
+        linalg.Generic, inputs, outputs, indexing_maps=new_maps, iterator_types=kept, types=[], regions=[op.body]
+    )
     op.erase()
     return merged

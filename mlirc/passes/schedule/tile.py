@@ -164,7 +164,10 @@ class Tile:
         if key not in self.built:
             operands = [(replacing or {}).get(each) or self.value(each, point) for each in op.operands]
             with self.b.located(op):
-                if any(isinstance(new, Ramp) or new.type is not old.type for old, new in zip(op.operands, operands, strict=True)):
+                if any(
+                    isinstance(new, Ramp) or new.type is not old.type
+                    for old, new in zip(op.operands, operands, strict=True)
+                ):
                     self.built[key] = self._widener(point).widen(op, operands)
                 else:
                     self.built[key] = self.b.clone(op, dict(zip(op.operands, operands, strict=True))).results
@@ -194,7 +197,9 @@ class Tile:
                     partials[self._slot(accumulator, point)] = initial
                     continue
                 neutral = COMBINERS[type(accumulator.store.operands[0].op)][1]
-                start = self._widener(point).vector(initial if neutral is None else self.b.constant(neutral, initial.type))
+                start = self._widener(point).vector(
+                    initial if neutral is None else self.b.constant(neutral, initial.type)
+                )
                 partials |= {self._slot(accumulator, each): start for each in self._lane_points(point)}
         return partials
 

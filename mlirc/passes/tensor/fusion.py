@@ -88,7 +88,12 @@ class _Group:
         return elements[read]
 
     def _compute(
-        self, b: Builder, op: linalg.Structured, loops: AffineMap, elements: dict[Read, Value], mapping: dict[Value, Value]
+        self,
+        b: Builder,
+        op: linalg.Structured,
+        loops: AffineMap,
+        elements: dict[Read, Value],
+        mapping: dict[Value, Value],
     ) -> list[Value]:
         body = op.body.entry
         for read, argument in zip(_reads(op, loops), body.arguments, strict=True):
@@ -118,7 +123,9 @@ class _Group:
             return self._compute(b, root, self.loops, elements, mapping)
 
         with b.before(root):
-            root.replace(linalg.generic(b, [value for value, _ in inputs], root.outputs, maps, root.iterator_types, body))
+            root.replace(
+                linalg.generic(b, [value for value, _ in inputs], root.outputs, maps, root.iterator_types, body)
+            )
         pending = set(self.members.values())
         while dead := [member for member in pending if not member.is_used]:
             pending.difference_update(dead)

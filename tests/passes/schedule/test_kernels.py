@@ -122,7 +122,9 @@ def test_indices_and_division_in_a_partly_filled_vector():
 @pytest.mark.parametrize("view", [np.s_[:, :40], np.s_[::-1, ::2], np.s_[:, 79::-2]])
 def test_strides_known_only_at_run_time(view):
     type = "memref<?x?xf32, strided<[?, ?], offset: ?>>"
-    text = f"func.func @f(%a: {type}, %b: {type}) {{ linalg.add ins(%a, %a : {type}, {type}) outs(%b : {type}) return }}"
+    text = (
+        f"func.func @f(%a: {type}, %b: {type}) {{ linalg.add ins(%a, %a : {type}, {type}) outs(%b : {type}) return }}"
+    )
     source, target = sample((7, 80)), sample((7, 80))
     expected = target.copy()
     expected[view] = 2 * source[view]
@@ -136,7 +138,9 @@ def test_polynomials_are_good_to_four_ulp_everywhere(name, dtype):
     every_exponent = np.frombuffer(rng.bytes(1 << 20), dtype)
     limit = np.log(np.finfo(dtype).max) * 1.25
     edges = [0.0, -0.0, np.inf, -np.inf, np.nan, np.finfo(dtype).tiny]
-    x = np.concatenate([every_exponent, np.linspace(-limit, limit, 200_001), np.linspace(-3, 3, 200_001), edges], dtype=dtype)
+    x = np.concatenate(
+        [every_exponent, np.linspace(-limit, limit, 200_001), np.linspace(-3, 3, 200_001), edges], dtype=dtype
+    )
     got = compile_for(generic("i->i", [x, x], f"%r = math.{name} %a : {{t}}"))(x, x)
     with np.errstate(all="ignore"):
         exact = getattr(np, name)(x.astype(np.longdouble))

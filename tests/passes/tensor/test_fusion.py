@@ -37,8 +37,16 @@ CASES = {
     "an index, transposed": ([COLUMN, transposed("%0")], 1, np.arange(6.0)[:, None] + 0 * x),
     "read in two orders": ([unary("abs", "%x"), transposed("%0"), binary("add", "%0", "%1")], 2, abs(x) + abs(x).T),
     "into a reduction": ([unary("abs", "%x"), ROW_SUMS, SPREAD], 2, x[0] + abs(x).sum(1) + 0 * x),
-    "not into a product": ([unary("abs", "%x"), f"linalg.matmul ins(%0, %x : {T}, {T}) outs(%x : {T}) -> {T}"], 2, x + abs(x) @ x),
-    "over its own result": ([unary("abs", "%x"), f"linalg.sqrt ins(%0 : {T}) outs(%0 : {T}) -> {T}"], 1, np.sqrt(abs(x))),
+    "not into a product": (
+        [unary("abs", "%x"), f"linalg.matmul ins(%0, %x : {T}, {T}) outs(%x : {T}) -> {T}"],
+        2,
+        x + abs(x) @ x,
+    ),
+    "over its own result": (
+        [unary("abs", "%x"), f"linalg.sqrt ins(%0 : {T}) outs(%0 : {T}) -> {T}"],
+        1,
+        np.sqrt(abs(x)),
+    ),
 }
 
 

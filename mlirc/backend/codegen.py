@@ -1,0 +1,40 @@
+"""Runs LLVM on the text of a module."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from mlirc.backend.target import Target
+from mlirc.ir import CompileError
+
+# The runtime's versions keep a record, so that a call that fails can free what it allocated.
+TRACKED = {name: f"mlirc_{name}" for name in ("malloc", "calloc", "aligned_alloc", "realloc", "free", "abort")}
+
+
+def _optimize(module: Any, machine: Any, level: int) -> None:
+    # Neither object may be used twice: the manager aborts, and the builder gets ever slower.
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(level))
+    manager = builder.getModulePassManager()
+    manager.run(module, builder)
+    llvm.NewPassManager._dispose(manager)  # `close` frees nothing
+    manager.detach()
+
+
+def generate(text: str, target: Target, level: int, needs_optimizer: bool, kind: str) -> bytes:
+    """`kind` is "ll", "asm" or "obj". Scheduled kernels gain nothing from the optimiser, which triples the time."""
+    machine = target.llvm_machine(level)
+    try:
+        module = llvm.parse_assembly(text, llvm.create_context())
+        module.verify()  # the code generator can hang on invalid IR
+    except RuntimeError as problem:
+        raise CompileError(f"LLVM refuses the module: {problem}".rstrip()) from None
+    if level and needs_optimizer:
+        _optimize(module, machine, level)
+    for function in module.functions:  # only now, as the optimiser makes use of what it knows of libc's
+        if function.name in TRACKED and function.is_declaration:
+            function.name = TRACKED[function.name]
+    if kind == "obj":
+        return machine.emit_object(module)
+    return (str(module) if kind == "ll" else machine.emit_assembly(module)).encode()

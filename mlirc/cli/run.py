@@ -1,0 +1,96 @@
+"""`mlirc run`: compile a file and call one of its functions."""
+
+from __future__ import annotations
+
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from mlirc.cli import UsageError
+from mlirc.cli.arguments import common_parser, read_module
+from mlirc.compiler.building import Signature, defined_functions
+from mlirc.compiler.frames import is_array
+from mlirc.compiler.library import load_library
+from mlirc.ir import CompileError
+from mlirc.ir.types import i32
+from mlirc.runtime import ExecutionError
+
+
+def _load(path: str, type: Any) -> Any:
+    import numpy
+
+    try:
+        array = numpy.load(path)
+    except (OSError, ValueError, EOFError) as problem:
+        raise CompileError(f"cannot read '{path}' as a .npy file: {problem}") from None
+    return array if is_array(type) or getattr(array, "ndim", 1) else array.item()
+
+
+def _arguments(signature: Signature, given: list[str]) -> list[Any]:
+    """Those that are given by name go to their places, and the others fill the rest in order."""
+    named, unnamed = {}, []
+    for text in given:
+        name, _, path = text.rpartition("=")
+        if name in signature.input_names:
+            named[name] = path
+        elif name and not Path(text).exists():
+            known = ", ".join(filter(None, signature.input_names)) or "none has a name"
+            raise UsageError(f"'{signature.name}' has no input '{name}' ({known})")
+        else:
+            unnamed.append(text)
+    if len(named) + len(unnamed) != len(signature.inputs):
+        expected = ", ".join(
+            f"{name or 'unnamed'}: {type}" for name, type in zip(signature.input_names, signature.inputs, strict=True)
+        )
+        raise UsageError(
+            f"'{signature.name}' takes {len(signature.inputs)} inputs ({expected}); give each with --input"
+        )
+    paths = [named[name] if name in named else unnamed.pop(0) for name in signature.input_names]
+    return list(map(_load, paths, signature.inputs))
+
+
+def _save(signature: Signature, results: tuple[Any, ...], folder: Path) -> None:
+    import numpy
+
+    stems = [re.sub(r"[^\w.-]", "_", name or f"result{n}") for n, name in enumerate(signature.result_names)]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, (stem, result) in enumerate(zip(stems, results, strict=True)):
+            numpy.save(folder / (f"{stem}.npy" if stems.count(stem) == 1 else f"{stem}.{number}.npy"), result)
+    except OSError as problem:
+        raise CompileError(f"cannot write to '{folder}': {problem.strerror}") from None
+
+
+def main(arguments: list[str]) -> int:
+    parser = common_parser("run", "Compile MLIR or ONNX and run it. One i32 result of no inputs is the exit status.")
+    parser.add_argument(
+        "--input", nargs="+", action="extend", default=[], metavar="[NAME=]FILE", help="a .npy file for each"
+    )
+    parser.add_argument(
+        "--output", type=Path, metavar="DIR", help="save each result there as .npy, instead of printing it"
+    )
+    options = parser.parse_args(arguments)
+    module = read_module(options)
+    defined = defined_functions(module)
+    entry = options.entry or ("main_graph" if "main_graph" in defined and "main" not in defined else "main")
+    library = load_library(
+        module, threads=options.threads, level=options.level, shared_libs=options.shared_libs, entries=[entry]
+    )
+    function, signature = library[entry], library.signatures[entry]
+    values = _arguments(signature, options.input)
+    try:
+        results = function(*values)
+    except (ExecutionError, TypeError, ValueError, OverflowError) as problem:
+        print(f"error: {problem}", file=sys.stderr)
+        return 1
+    if not signature.inputs and signature.results == (i32,):
+        return results & 0xFF
+    results = (results,) if len(signature.results) == 1 else results or ()
+    if options.output:
+        _save(signature, results, options.output)
+        return 0
+    for name, result in zip(signature.result_names, results, strict=True):
+        text = f"{result:e}" if isinstance(result, float) else str(result)
+        print(f"{name} =\n{text}" if name else text)
+    return 0

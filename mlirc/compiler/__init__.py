@@ -1,0 +1,1 @@
+"""A module in; a callable library, or a native file, out."""

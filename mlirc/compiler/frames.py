@@ -1,0 +1,84 @@
+"""Entries: functions of one pointer, to a frame that holds the arguments and takes the results.
+
+The runtime's `mlirc_call` runs an entry so that a failure returns to it. A memref lies in a frame as its descriptor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from mlirc.dialects import llvm
+from mlirc.ir import Builder, Op, Type, Value
+from mlirc.ir.types import ShapedType, VectorType, i8
+from mlirc.passes.to_llvm.converter import LLVMConverter
+
+DYNAMIC = -(1 << 63)  # MLIRC_DYNAMIC in csrc/runtime.h
+WORD = 8
+
+
+def is_array(type: Type) -> bool:
+    return isinstance(type, ShapedType) and not isinstance(type, VectorType)
+
+
+def parameter_count(type: Any) -> int:
+    """How many parameters stand for one argument in MLIR's calling convention. For an array, each is a word."""
+    return 1 if not is_array(type) else 3 + 2 * type.rank if type.is_ranked else 2
+
+
+def type_words(type: Any) -> list[int]:
+    """A ranked type as the runtime's `mlirc_memref_type`."""
+    layout = type.strided if getattr(type, "layout", None) else None
+    words = [type.rank, layout is None, layout.offset if layout else 0, *type.shape]
+    return [DYNAMIC if word is None else int(word) for word in (*words, *(layout.strides if layout else type.shape))]
+
+
+def builder_at_end(module: Op) -> Builder:
+    """With a converter, for its way of calling the runtime."""
+    b = Builder(module)
+    b.converter = LLVMConverter(module)
+    b.at_end(module.regions[0].entry)
+    return b
+
+
+def start_function(b: Builder, name: str, signature: Type, near: Op, **fields: Any) -> Sequence[Value]:
+    """Begins a function after `near`, and moves the builder into it."""
+    if near.lookup(name):
+        raise near.error(f"needs the name '{name}' for its entry, but the module uses it")
+    b.after(near)
+    block = b.op(llvm.Func, sym_name=name, function_type=signature, **fields).body.add_block(signature.inputs)
+    b.at_end(block)
+    return block.arguments
+
+
+def start_entry(b: Builder, name: str, function: Op, **fields: Any) -> Value:
+    (frame,) = start_function(b, name, llvm.signature_of([llvm.ptr], []), function, **fields)
+    return frame
+
+
+def call_from(b: Builder, function: Op, places: Sequence[Value]) -> Sequence[Value]:
+    pairs = zip(places, function.function_type.inputs, strict=True)
+    call = llvm.call(b, function, [b(llvm.Load, place, type=type, alignment=1) for place, type in pairs])
+    call.set_attribute("CConv", function.attribute("CConv"))
+    return call.results
+
+
+def add_packed_entry(
+    b: Builder, name: str, function: Op, arguments: Sequence[tuple[Type, int]], results: Sequence[tuple[Type, int]]
+) -> None:
+    """Each argument and result comes with its offset in the frame. The buffers of results become the caller's."""
+    frame = start_entry(b, name, function)
+
+    def at(offset: int) -> Value:
+        return llvm.gep(b, frame, i8, [offset])
+
+    places = [at(offset + WORD * field) for type, offset in arguments for field in range(parameter_count(type))]
+    values = call_from(b, function, places)
+    if len(results) > 1:
+        values = [b(llvm.ExtractValue, values[0], position=(number,)) for number in range(len(results))]
+    for value, (type, offset) in zip(values, results, strict=True):
+        b.op(llvm.Store, value, at(offset), alignment=1)
+        if is_array(type):
+            descriptor = at(offset) if type.is_ranked else b(llvm.ExtractValue, value, position=(1,))
+            b.converter.call("mlirc_claim", [descriptor])
+    b.op(llvm.Return)

@@ -1,0 +1,80 @@
+"""The public functions of a native file: each keeps its signature, but runs its body so that it may fail."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mlirc.compiler.building import Signature
+from mlirc.compiler.frames import call_from, is_array, parameter_count, start_entry, start_function, type_words
+from mlirc.dialects import llvm
+from mlirc.ir import Builder, Op, Value
+from mlirc.ir.attributes import SymbolRefAttr
+from mlirc.ir.elements import DenseAttr
+from mlirc.ir.types import TensorType, i1, i32, i64
+from mlirc.passes.to_llvm.func import C_PREFIX
+
+_REFERENCES = {"llvm.call": "callee", "llvm.mlir.addressof": "global_name"}
+
+
+def hide_bodies(module: Op, names: list[str]) -> dict[str, Any]:
+    """Makes these functions internal, under other names. Only their C interfaces still call them by the old ones."""
+    bodies: dict[str, Any] = {name: module.lookup(name) for name in names}
+    for op in module.walk((llvm.Call, llvm.AddressOf)):
+        name = getattr(op, _REFERENCES[op.name])
+        if name in bodies and getattr(op.enclosing(llvm.Func), "sym_name", None) != C_PREFIX + name:
+            op.set_attribute(_REFERENCES[op.name], SymbolRefAttr(f"{name}.body"))
+    for name, body in bodies.items():
+        body.sym_name, body.linkage = f"{name}.body", "internal"
+    return bodies
+
+
+def _check_arrays(b: Builder, signature: Signature, body: Op, places: list[Value]) -> None:
+    first = 0
+    for number, type in enumerate(signature.inputs, 1):
+        if is_array(type) and type.is_ranked:
+            words = type_words(type)
+            with b.before(body):
+                described = b.op(
+                    llvm.Global,
+                    sym_name=f"{signature.name}.type{number}",
+                    global_type=llvm.ArrayType(len(words), i64),
+                    value=DenseAttr.of(TensorType((len(words),), i64), words),
+                    constant=True,
+                    linkage="private",
+                )
+            message = b.converter.string(f"argument {number} of '{signature.name}' does not fit {type}")
+            address = b(llvm.AddressOf, global_name=described.sym_name, type=llvm.ptr)
+            b.converter.call("mlirc_require_fit", [places[first], address, message])
+        first += parameter_count(type)
+
+
+def add_guard(b: Builder, signature: Signature, body: Op, threads: int) -> None:
+    """After a failure the result is all zeros, and `mlirc_last_error` says why."""
+    inputs, results = body.function_type.inputs, body.function_type.results
+    frame_type, entry = llvm.StructType((*inputs, *results)), f"{signature.name}.entry"
+
+    def fields(frame: Value) -> list[Value]:
+        return [llvm.gep(b, frame, frame_type, [0, number]) for number in range(len(frame_type.members))]
+
+    places = fields(start_entry(b, entry, body, linkage="internal"))
+    if not body.attribute("llvm.bareptr"):
+        _check_arrays(b, signature, body, places)
+    for value in call_from(b, body, places[: len(inputs)]):
+        b.op(llvm.Store, value, places[-1])
+    b.op(llvm.Return)
+
+    described = {"arg_attrs": body.arg_attrs, "res_attrs": body.res_attrs, "c_conv": body.c_conv}
+    arguments = start_function(b, signature.name, body.function_type, body, **described)
+    frame = b(llvm.Alloca, b.constant(1, i64, "llvm"), elem_type=frame_type, type=llvm.ptr)
+    places = fields(frame)
+    for value, place in zip([*arguments, *(b(llvm.Zero, type=type) for type in results)], places, strict=True):
+        b.op(llvm.Store, value, place)
+    address = b(llvm.AddressOf, global_name=entry, type=llvm.ptr)
+    b.converter.call("mlirc_call", [address, frame, b.constant(threads, i64, "llvm")], i1)
+    b.op(llvm.Return, *[b(llvm.Load, places[-1], type=type) for type in results])
+
+
+def add_main(b: Builder, entry: Op, threads: int) -> None:
+    start_function(b, "main", llvm.signature_of([], [i32]), entry)
+    address = b(llvm.AddressOf, global_name=entry.sym_name, type=llvm.ptr)
+    b.op(llvm.Return, b.converter.call("mlirc_main", [address, b.constant(threads, i64, "llvm")], i32))

@@ -1,0 +1,112 @@
+"""Compiles a module into this process."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from mlirc.backend.emission import emit, translate_for
+from mlirc.backend.jit import LoadedCode, open_library
+from mlirc.backend.target import host
+from mlirc.compiler.building import Signature, build
+from mlirc.compiler.frames import add_packed_entry, builder_at_end
+from mlirc.compiler.slots import slot_for
+from mlirc.ir import CompileError, Op
+from mlirc.ir.diagnostics import suggestion
+from mlirc.passes.machine import Machine
+from mlirc.passes.pipeline import Options
+from mlirc.runtime import trampoline
+from mlirc.runtime.trampoline import Function, Slot
+
+
+class Library(Mapping[str, Function]):
+    """The compiled functions of a module, by name."""
+
+    def __init__(self, signatures: list[Signature], functions: dict[str, Function], refusals: dict[str, str]) -> None:
+        self.signatures = {each.name: each for each in signatures}
+        self._functions = functions
+        self._refusals = refusals
+
+    def __getitem__(self, name: str) -> Function:
+        if name in self._functions:
+            return self._functions[name]
+        if name in self._refusals:
+            raise CompileError(
+                f"'{name}' cannot be called from Python: {self._refusals[name]}", self.signatures[name].place
+            )
+        raise KeyError(f"the module has no public function '{name}'{suggestion(name, list(self.signatures))}")
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._functions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._functions)
+
+    def __len__(self) -> int:
+        return len(self._functions)
+
+
+class _Frame(NamedTuple):
+    slots: list[Slot]
+    offsets: list[int]
+    """Of each argument, each result, and the end."""
+
+
+def _frame_of(signature: Signature) -> _Frame:
+    frame = _Frame([], [0])
+    names = (*signature.input_names, *signature.result_names)
+    for number, (type, name) in enumerate(zip(signature.inputs + signature.results, names, strict=True), 1):
+        label = f"input '{name}'" if name else f"argument {number} of '{signature.name}'"
+        slot, end = slot_for(type, frame.offsets[-1], label)
+        frame.slots.append(slot)
+        frame.offsets.append(end)
+    return frame
+
+
+def _entry_name(name: str) -> str:
+    return f"{name}.entry"
+
+
+def load_library(
+    module: Op,
+    *,
+    threads: int | None = None,
+    level: int = 3,
+    shared_libs: Iterable[str | os.PathLike[str]] = (),
+    entries: Collection[str] | None = None,
+    machine: Machine | None = None,
+) -> Library:
+    """Uses up `module`. `machine` asks for the schedule of another processor than this one."""
+    if threads is not None and threads < 1:
+        raise ValueError("threads must be at least 1")
+    if level not in range(4):
+        raise ValueError("the optimisation level must be from 0 to 3")
+    target = host()
+    libraries = [
+        *(open_library(os.fspath(each)) for each in shared_libs),
+        *map(open_library, (trampoline.__file__, None)),
+    ]
+    options = Options(level, machine or target.machine(), threads)
+    signatures, needs_optimizer = build(module, options, entries, lambda each: each.set_attribute("llvm.bareptr", None))
+
+    b, frames, refusals = builder_at_end(module), {}, {}
+    for signature in signatures:
+        name, count = signature.name, len(signature.inputs)
+        try:
+            frames[name] = frame = _frame_of(signature)
+        except NotImplementedError as problem:
+            refusals[name] = str(problem)
+            continue
+        placed = list(zip(signature.inputs + signature.results, frame.offsets, strict=False))
+        add_packed_entry(b, _entry_name(name), module.lookup(name), placed[:count], placed[count:])  # type: ignore[arg-type]
+
+    translation = translate_for(module, target, external_blobs=True)
+    code = emit(module, translation.text, target, level, needs_optimizer, "obj")
+    loaded = LoadedCode(code, translation, map(_entry_name, frames), trampoline.libcalls(), libraries)
+    functions = {}
+    for name, count in ((each.name, len(each.inputs)) for each in signatures if each.name in frames):
+        slots, offsets = frames[name]
+        address = loaded.address(_entry_name(name))
+        functions[name] = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, loaded)
+    return Library(signatures, functions, refusals)
