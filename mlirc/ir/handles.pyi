@@ -146,6 +146,9 @@ class Block(Handle):
     @property
     def branches(self) -> list[Op]:
         """An op for each edge into the block."""
+    @property
+    def first_branches(self) -> list[Op]:
+        """Up to two of `branches`, found without looking at the rest."""
     def add_argument(self, type: Type) -> Value: ...
     def erase_argument(self, index: int) -> None: ...
     def split_before(self, op: Op | None) -> Block:

@@ -620,6 +620,14 @@ cdef class Block(Handle):
     def branches(self):
         return users_of(self.arena, &(<BlockData*>node_of(self)).label)
 
+    @property
+    def first_branches(self):
+        cdef Use* use = (<BlockData*>node_of(self)).label.uses
+        if use == NULL:
+            return []
+        first = op_handle(self.arena, use.user)
+        return [first] if use.next == NULL else [first, op_handle(self.arena, use.next.user)]
+
     def add_argument(self, Interned type not None):
         return value_handle(self.arena, self.arena.new_argument(<BlockData*>node_to_change(self), type))
 

@@ -43,6 +43,8 @@ class _Road:
             self.run("cse")
 
     def linalg(self) -> None:
+        if _has_tensors(self.module):
+            self.run("convert-elementwise-to-linalg", "arith", "math", "complex")
         self.run("linalg-check-shapes", "linalg")
         self.run("tensor-check-shapes", "tensor", "memref")
         self.run("convert-onnx-to-linalg", "onnx")
@@ -50,7 +52,6 @@ class _Road:
     def fused(self) -> None:
         if not _has_tensors(self.module) and "linalg" not in self.module.dialects():
             return
-        self.run("convert-elementwise-to-linalg", "arith", "math", "complex")
         self.run("linalg-decompose", "linalg")
         self.run("tensor-decompose", "tensor")
         self.tidy()
