@@ -70,7 +70,7 @@ def _drop_idle_operands(op: linalg.Generic, b: Builder) -> Any:
     if len(kept) == len(operands):
         return None
     read, written = sorted(n for n in kept if n < inputs), sorted(n for n in kept if n >= inputs)
-    yielded: linalg.Yield = block.terminator
+    yielded: Any = block.terminator
     yielded.values = [yielded.values[number - inputs] for number in written]
     for number in sorted(set(idle) - kept, reverse=True):
         block.erase_argument(number)

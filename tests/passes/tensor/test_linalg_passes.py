@@ -5,6 +5,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import mlirc
+from mlirc.runtime import ExecutionError
 
 RANDOM = np.random.default_rng(0)
 
@@ -45,9 +46,9 @@ def test_convolution(passes):
 
 def test_sizes_are_checked_unless_there_is_no_work():
     convolve, filter = compiled(CONVOLUTION), random(4, 2, 2, 3)
-    with pytest.raises(Exception, match="dimension 3 of operand #1 must equal dimension 3 of operand #0"):
+    with pytest.raises(ExecutionError, match="dimension 3 of operand #1 must equal dimension 3 of operand #0"):
         convolve(random(2, 9, 10, 5), filter, random(2, 3, 4, 4))
-    with pytest.raises(Exception, match=r"conv_2d_nhwc_fhwc: .* out of bounds for dimension 2 of operand #0"):
+    with pytest.raises(ExecutionError, match=r"conv_2d_nhwc_fhwc: .* out of bounds for dimension 2 of operand #0"):
         convolve(random(2, 9, 9, 3), filter, random(2, 3, 4, 4))
     convolve(random(2, 9, 1, 3), filter, random(2, 3, 0, 4))
 
@@ -82,7 +83,7 @@ def test_elementwise_ops_on_tensors():
     less, chosen = function(a, b, True)
     np.testing.assert_array_equal(less, a * a < b)
     np.testing.assert_array_equal(chosen, a * a)
-    with pytest.raises(Exception, match="must equal"):
+    with pytest.raises(ExecutionError, match="must equal"):
         function(a, b[1:], True)
 
 
@@ -124,7 +125,7 @@ def test_pack_and_unpack(plain, packed, tile, padding):
     np.testing.assert_array_equal(tiled, expected)
     np.testing.assert_array_equal(back, a)
     if "?" in plain:
-        with pytest.raises(Exception, match="dimension 1 of the packed tensor"):
+        with pytest.raises(ExecutionError, match="dimension 1 of the packed tensor"):
             function(a, random(2, 2, 4, 2), 4, 9.0)
 
 
