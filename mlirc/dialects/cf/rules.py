@@ -31,9 +31,9 @@ def _cut_off_with(block: Block, live: Block) -> list[Block]:
     """The blocks that lead to `block`, itself included, if the entry is not one of them. `live` is reachable."""
     found, seen, dominators, entry = [block], {block}, {live}, live.region.entry
     for each in found:
-        if each in dominators or each is entry:
+        if each in dominators or each is entry or any(branch.block in dominators for branch in each.first_branches):
             return []
-        if len(above := live.branches) == 1:  # lets the search end near by, and not at the entry
+        if len(above := live.first_branches) == 1:  # lets the search end near by, and not at the entry
             dominators.add(live := above[0].block)
         for branch in each.branches:
             if branch.block not in seen:
@@ -61,7 +61,7 @@ def _erase_branch(op: Op, b: Builder) -> bool:
             if ending.successors and not ending.is_used:
                 abandoned += ending.successors
                 _stop_branching(ending, b)
-        if len(branches := block.branches) == 1:
+        if len(branches := block.first_branches) == 1:
             branches[0].set_successor(branches[0].successors.index(block), block)  # to have it visited again
     return True
 
@@ -86,8 +86,7 @@ def drop_true_assertion(op: Assert, b: Builder) -> bool:
 def simplify_jump(op: Branch, b: Builder) -> bool:
     block, dest = op.block, op.dest
     if dest is not block:
-        branches = dest.branches
-        if len(branches) == 1:
+        if len(dest.first_branches) == 1:
             return _merge(op, block, dest)
         if block.first is op and _bypass(op, block, b):
             return True
@@ -174,12 +173,13 @@ def _drop_needless_arguments(op: Op, block: Block) -> bool:
     arguments = block.arguments
     if not arguments:
         return False
-    branches: list[Any] = block.branches
-    if op is not branches[0] and op is not branches[-1]:
+    sample = block.first_branches
+    if op not in sample:
         return False  # or each of many branches would look at all the others
-    seen = branches[0].operands + branches[-1].operands + arguments
+    seen = sample[0].operands + sample[-1].operands + arguments
     if len(set(seen)) == len(seen) and all(map(_is_used, arguments)):
         return False  # the usual case: two edges have nothing in common
+    branches: list[Any] = block.branches
     if not all(isinstance(each, Branching) for each in branches):
         return False
     rows = [values for each in dict.fromkeys(branches) for dest, values in _edges(each) if dest is block]
