@@ -79,8 +79,8 @@ class _Road:
     def loops(self) -> None:
         if "krnl" in self.module.dialects():
             self.run("lower-krnl")
-            self.run("symbol-dce")
             self.tidy()
+            self.run("symbol-dce")  # drops the constants that were packed
 
     def llvm(self) -> None:
         self.run("lower-all-llvm", min_alignment=self.options.machine.vector_bytes, recoverable=True)
