@@ -41,7 +41,7 @@ class LoadedCode:
         helpers: Mapping[str, int],
         libraries: Sequence[ctypes.CDLL],
     ) -> None:
-        imports = {name: _address_in(libraries, name) for name in TRACKED.values()} | helpers
+        imports = {name: _address_in(libraries, name) for name in TRACKED.values()} | dict(helpers)
         # ORC would name a missing symbol only on standard error.
         for name, op in translation.externals.items():
             if name not in TRACKED and name not in helpers and not name.startswith("llvm."):

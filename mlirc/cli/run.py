@@ -24,7 +24,7 @@ def _load(path: str, type: Any) -> Any:
         array = numpy.load(path)
     except (OSError, ValueError, EOFError) as problem:
         raise CompileError(f"cannot read '{path}' as a .npy file: {problem}") from None
-    return array if is_array(type) or getattr(array, "ndim", 1) else array.item()
+    return array if is_array(type) or getattr(array, "shape", None) != () else array.item()
 
 
 def _arguments(signature: Signature, given: list[str]) -> list[Any]:

@@ -56,7 +56,7 @@ def start_entry(b: Builder, name: str, function: Op, **fields: Any) -> Value:
     return frame
 
 
-def call_from(b: Builder, function: Op, places: Sequence[Value]) -> Sequence[Value]:
+def call_from(b: Builder, function: Any, places: Sequence[Value]) -> Sequence[Value]:
     pairs = zip(places, function.function_type.inputs, strict=True)
     call = llvm.call(b, function, [b(llvm.Load, place, type=type, alignment=1) for place, type in pairs])
     call.set_attribute("CConv", function.attribute("CConv"))

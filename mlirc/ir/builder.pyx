@@ -132,7 +132,6 @@ cdef OpData* make_op(Builder builder, OpInfo info, tuple arguments, dict named) 
     cdef Field field
     cdef list group, operands = []
     cdef bint has_numbers = False
-    cdef Py_ssize_t i
     changing(arena)
     draft.info = info
     draft.held = [None] * len(info.fields)
@@ -286,7 +285,8 @@ cdef class Builder:
         if type is None:
             raise TypeError("a constant needs its type")
         # 0.0 and -0.0 are equal as keys, and NaN is not equal to itself.
-        key = (dialect, type, value.__class__, None if is_attribute else value if value and value == value else repr(value))
+        number = None if is_attribute else value if value and value == value else repr(value)
+        key = (dialect, type, value.__class__, number)
         cdef tuple recipe = constant_recipes.get(key)
         cdef OpData* op
         if recipe is not None and (not is_attribute or value.type is type):

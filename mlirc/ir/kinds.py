@@ -260,9 +260,9 @@ class DialectKind(Kind):
 
     has_own_syntax = True
 
-    def __init__(self, cls: type[Attribute], bare: bool = False) -> None:
+    def __init__(self, cls: Any, bare: bool = False) -> None:
         super().__init__(f"a {cls.full_name}", cls)
-        self.cls: Any = cls
+        self.cls = cls
         self.is_wrapper = issubclass(cls, EnumAttr | FlagsAttr)
         if bare:
             self.keywords = {case: self.cls(case) for case in self.cls.cases}

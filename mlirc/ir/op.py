@@ -78,8 +78,8 @@ class Op(Operation, metaclass=_OpClass):
     - `syntax`, a format (see formats.lark), or else `parse(cls, p)` and `print(self, p)`. What they do is
       remembered, so `parse` may look only at the text, and `print` only at the op itself; `hides_regions` says that
       it looks at no region either;
-    - `verify_signature(self)`, which may look only at the op's types and attributes, a symbol's name aside, as it runs once for each
-      combination of them; and `verify(self)`, which runs on each op and may look anywhere;
+    - `verify_signature(self)`, which may look only at the op's types and attributes, a symbol's name aside, as it
+      runs once for each combination of them; and `verify(self)`, which runs on each op and may look anywhere;
     - `refers_to`, the name of a field that holds a symbol, and `verify_target(self, target)`, which is given the op
       of that name or None and, like `verify_signature`, may look only at the types and attributes of the two;
     - `fold(self, *constants)`, called when every operand is constant: an attribute for each result, or None;

@@ -155,7 +155,8 @@ cdef class Rename:
         insert(arena, op)
         for i in range(op.result_count):
             if results_of(old)[i].uses != NULL:
-                arena.replace_uses(results_of(old) + i, as_type(arena, results_of(op) + i, <Interned>results_of(old)[i].type))
+                type = <Interned>results_of(old)[i].type
+                arena.replace_uses(results_of(old) + i, as_type(arena, results_of(op) + i, type))
         arena.erase_op(old)
         return None
 
@@ -175,7 +176,8 @@ cdef int finish(Arena arena, Operation handle, object replacement) except -1:
     point_before(arena, op)
     for i in range(min(op.result_count, len(values))):
         if results_of(op)[i].uses != NULL:
-            values[i] = value_handle(arena, as_type(arena, value_in(arena, values[i]), <Interned>results_of(op)[i].type))
+            type = <Interned>results_of(op)[i].type
+            values[i] = value_handle(arena, as_type(arena, value_in(arena, values[i]), type))
     return replace_op(arena, op, values)
 
 
@@ -185,7 +187,10 @@ cdef int lower(Builder builder, OpData* op, list patterns) except -1:
     for pattern in patterns:
         point_before(arena, op_in(arena, handle))
         try:
-            replacement = (<Rename>pattern).apply(builder, handle) if type(pattern) is Rename else pattern(handle, builder)
+            if type(pattern) is Rename:
+                replacement = (<Rename>pattern).apply(builder, handle)
+            else:
+                replacement = pattern(handle, builder)
         except NotImplementedError as problem:
             if handle.node == NULL:
                 raise

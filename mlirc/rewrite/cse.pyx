@@ -95,7 +95,9 @@ cdef class Eliminator:
     cdef int merge(self, OpData* op, bint is_pure) except -1:
         cdef uint32_t hash = hash_of(op) if is_pure else mix(hash_of(op), <size_t>op.parent), i
         cdef size_t slot = hash & self.mask
-        while self.table[slot].op != NULL and not (self.table[slot].hash == hash and are_equal(self.table[slot].op, op)):
+        while self.table[slot].op != NULL:
+            if self.table[slot].hash == hash and are_equal(self.table[slot].op, op):
+                break
             slot = (slot + 1) & self.mask
         cdef Known* known = self.table + slot
         if known.op != NULL and (

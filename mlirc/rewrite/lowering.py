@@ -38,7 +38,7 @@ class Lowering:
     def rename(
         self, source: type[Op], target: type[Op], attributes: Callable[[Any], dict[str, Any] | None] | None = None
     ) -> None:
-        """Lower to an op with the same operands, results and successors, converted, and the attributes of the same name.
+        """Lower to an op with the same operands, results and successors, converted, and like-named attributes.
 
         `attributes(op)` gives other attributes, or None to decline. It may look only at types and attributes.
         """

@@ -102,7 +102,9 @@ cdef bint matches_op(Node node, OpData* op, void** bound) except -1:
             return False
     for field, child in node.attributes:
         attribute = held_by(op, field)
-        if not (bind(bound, child.slot, <void*>attribute) if child.kind == ANY_ATTRIBUTE else attribute is child.payload):
+        if child.kind == FIXED_ATTRIBUTE and attribute is not child.payload:
+            return False
+        if child.kind == ANY_ATTRIBUTE and not bind(bound, child.slot, <void*>attribute):
             return False
     return True
 
@@ -119,7 +121,8 @@ cdef object build(Node node, Builder builder, void** bound, object type):
     cdef Field result = info.results[0]
     if result.arity != ONE or (result.derivation is None and result.fixed_type is None):
         named["type"] = type
-    cdef OpData* op = make_op(builder, info, tuple([build(child, builder, bound, type) for child in node.operands]), named)
+    operands = tuple([build(child, builder, bound, type) for child in node.operands])
+    cdef OpData* op = make_op(builder, info, operands, named)
     insert(builder.arena, op)
     return value_handle(builder.arena, results_of(op))
 

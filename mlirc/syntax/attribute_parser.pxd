@@ -5,7 +5,7 @@ from mlirc.syntax.scanner cimport Scanner, SpanTable
 
 cdef class AttributeParser(Scanner):
     cdef Arena arena
-    cdef SpanTable seen  # types and attributes, by their text; `count` is 2 for a word that starts a type, 1 for another
+    cdef SpanTable seen  # types and attributes by their text; `count` is 2 for a word that starts a type, else 1
     cdef int depth
     cdef readonly dict aliases, blobs, finishers
     cdef readonly bint allow_unregistered

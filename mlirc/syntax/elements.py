@@ -73,7 +73,10 @@ def _literal(p: AttributeParser, type: RankedType) -> Any:
     if is_numeric and p.peek('"'):
         return DenseAttr(type, _unpacked(_hex_bytes(p), type))
     scalars: list[Any] = []
-    element = (lambda: _element(p, type.element, scalars)) if is_numeric else lambda: scalars.append(p.string())
+
+    def element() -> None:
+        _element(p, type.element, scalars) if is_numeric else scalars.append(p.string())
+
     if p.peek("["):
         _nested_elements(p, type, 0, element)
     elif not p.peek(">") or type.size:
@@ -170,9 +173,10 @@ def parse_file_metadata(p: AttributeParser) -> None:
 
 
 def spell_file_metadata(blobs: Iterable[Blob]) -> str:
+    contents = {
+        blob: blob.alignment.to_bytes(4, "little") + bytes(blob.data) for blob in blobs if blob.data is not None
+    }
     entries = ",\n".join(
-        f'      {keyword_or_quoted(blob.name)}: "0x{(blob.alignment.to_bytes(4, "little") + bytes(blob.data)).hex().upper()}"'
-        for blob in blobs
-        if blob.data is not None
+        f'      {keyword_or_quoted(blob.name)}: "0x{data.hex().upper()}"' for blob, data in contents.items()
     )
     return entries and f"\n{{-#\n  dialect_resources: {{\n    builtin: {{\n{entries}\n    }}\n  }}\n#-}}\n"

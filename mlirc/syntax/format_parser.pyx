@@ -141,8 +141,10 @@ cdef class FormatParser(RecallingParser):
         return self.run(gathered, group.otherwise, 0, attributes) if group.otherwise else attributes
 
     cdef bint type_precedes(self, list steps, Py_ssize_t following) except -1:
-        """Whether the literal that the format has after a type is there too, which is what tells `i1, f32` from `f32`."""
-        if following == len(steps) or (<Step>steps[following]).code != LITERAL or (<Step>steps[following - 1]).field.arity == MANY:
+        """Whether the literal that the format has after a type is there too, which tells `i1, f32` from `f32`."""
+        if following == len(steps) or (<Step>steps[following]).code != LITERAL:
+            return True
+        if (<Step>steps[following - 1]).field.arity == MANY:
             return True
         cdef const char* start = self.cursor
         self.type()
@@ -199,7 +201,7 @@ cdef class FormatParser(RecallingParser):
         cdef Interned attribute
         kind = step.field.attribute_kind
         if step.keywords is not None:
-            attribute = step.keywords.get(self.keyword_or_string() if self.cursor[0] == c'"' else self.optional_keyword())
+            attribute = step.keywords.get(self.string() if self.cursor[0] == c'"' else self.optional_keyword())
             if attribute is None:
                 raise self.error_at(start, f"expected one of {', '.join(step.keywords)}")
         elif not kind.has_own_syntax:
@@ -306,7 +308,8 @@ cdef class FormatParser(RecallingParser):
     cdef bint call_directive(self, Gathered* gathered, Step step) except -1:
         cdef Step parameter
         cdef list wanted = [parameter for parameter in step.steps if not parameter.flag]
-        found = step.detail.parse(self, *[self.stored(gathered, parameter) for parameter in step.steps if parameter.flag])
+        references = [self.stored(gathered, parameter) for parameter in step.steps if parameter.flag]
+        found = step.detail.parse(self, *references)
         if found is None:
             return False
         for parameter, value in zip(wanted, (found,) if len(wanted) == 1 else found, strict=True):
@@ -378,7 +381,6 @@ cdef class FormatParser(RecallingParser):
         """Find the types of an operand or result group that the text does not give."""
         cdef Slot* slot = gathered.slots + field.index
         cdef Field other
-        cdef Py_ssize_t i
         if slot.type_count != UNKNOWN:
             return slot.type_count >= 0
         if field.kind == OPERAND and slot.count == 0:
@@ -405,14 +407,13 @@ cdef class FormatParser(RecallingParser):
             return True
         slot.type_start = self.pointer_count
         slot.type_count = slot.count if field.kind == OPERAND else field.arity == ONE
-        for i in range(slot.type_count):
+        for _ in range(slot.type_count):
             self.push_pointer(keep(self.arena, <Interned?>found))
         return True
 
     cdef bint copy_types(self, Gathered* gathered, Field field, Field source) except -1:
         cdef Slot* slot = gathered.slots + field.index
         cdef Slot* known = gathered.slots + source.index
-        cdef Py_ssize_t i
         if not self.infer(gathered, source) or (known.type_count == 0 and field.arity == ONE):
             return False
         slot.type_start = known.type_start
@@ -420,7 +421,7 @@ cdef class FormatParser(RecallingParser):
         if source.arity == ONE and field.kind == OPERAND and slot.count != 1:
             slot.type_start = self.pointer_count
             slot.type_count = slot.count
-            for i in range(slot.count):
+            for _ in range(slot.count):
                 self.push_pointer(self.pointers[known.type_start])
         return True
 

@@ -166,7 +166,7 @@ cdef class FormatPrinter(Writer):
         cdef Py_ssize_t i
         cdef PyObject* type
         span_of(op, step, &span)
-        cdef bint of_operands = step.code == ALL_OPERAND_TYPES or (step.field is not None and step.field.kind == OPERAND)
+        cdef bint of_operands = step.code == ALL_OPERAND_TYPES if step.field is None else step.field.kind == OPERAND
         cdef bint enclosed = as_results and (
             span.count != 1 or (not of_operands and isinstance(<object>results_of(op)[span.start].type, FunctionType))
         )

@@ -200,7 +200,7 @@ class _Compiler:
 
     def _implying_units(self, sequence: Any) -> list[Step]:
         """In a group, a unit attribute has no text of its own: the group's presence is its value."""
-        steps = []
+        steps: list[Step] = []
         for child in sequence[1:]:
             inner = child[1] if child[0] == "anchor" else child
             if steps and inner[0] == "field" and self.named(inner).attribute_kind is Unit:

@@ -251,7 +251,8 @@ cdef class Parser(FormatParser):
                 block = region.last
                 if field.implicit_terminator and block != NULL:
                     if block.last == NULL or not traits_of(block.last) & TERMINATOR:
-                        self.arena.link_op(make_op(self.builder, registry.find_op(field.terminator), (), {}), block, NULL)
+                        terminator = make_op(self.builder, registry.find_op(field.terminator), (), {})
+                        self.arena.link_op(terminator, block, NULL)
         return 0
 
     cdef OpInfo find_generic(self):
@@ -268,7 +269,8 @@ cdef class Parser(FormatParser):
         if registry.find_dialect(name.partition(".")[0]):
             raise self.error_at(start, f"unknown op '{name}'{suggestion(name, list(registry.ops))}")
         if not name or not self.allow_unregistered:
-            raise self.error_at(start, f"'{name}' is of an unknown dialect; --allow-unregistered-dialect lets it through")
+            advice = "--allow-unregistered-dialect lets it through"
+            raise self.error_at(start, f"'{name}' is of an unknown dialect; {advice}")
         if name not in unregistered:
             unregistered[name] = unregistered_info(name)
         return unregistered[name]
@@ -406,7 +408,8 @@ cdef class Parser(FormatParser):
         return self.read_location() if self.literal_end("loc", 3) != NULL else None
 
     def region(self, arguments=(), owner=None):
-        return region_handle(self.arena, self.read_region(self.current if owner is None else owner.info, list(arguments)))
+        info = self.current if owner is None else owner.info
+        return region_handle(self.arena, self.read_region(info, list(arguments)))
 
     def create(self, cls, /, *operands, **named):
         return op_handle(self.arena, make_op(self.builder, <OpInfo?>cls.info, operands, named))

@@ -153,7 +153,9 @@ cdef class Printer(FormatPrinter):
                 self.put_block_header(block)
             self.indentation += 1
             op = block.first
-            while op != NULL and (terminator or op.next != NULL or block != region.first or not traits_of(op) & TERMINATOR):
+            while op != NULL:
+                if not terminator and op.next == NULL and block == region.first and traits_of(op) & TERMINATOR:
+                    break
                 self.put_indentation()
                 self.put_op(op)
                 put(self, "\n", 1)
@@ -245,7 +247,9 @@ cdef Printer printed(Operation root, Namer namer, object aliases, bint debug_inf
     return printer
 
 
-def to_bytes(Operation root not None, *, bint generic=False, bint local_scope=False, bint debug_info=False, spelling=None):
+def to_bytes(
+    Operation root not None, *, bint generic=False, bint local_scope=False, bint debug_info=False, spelling=None
+):
     if spelling is not None:
         root = spelling.prepare(root)
     cdef OpData* scope = <OpData*>node_of(root)

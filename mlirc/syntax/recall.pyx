@@ -6,7 +6,7 @@ from libc.stdlib cimport free
 from mlirc.ir.cloning cimport clone_op
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.storage cimport ValueData, link_use, next_in_preorder, unlink_use
-from mlirc.syntax.scanner cimport SPACE, reserve
+from mlirc.syntax.scanner cimport reserve
 
 cdef enum:
     LONGEST_TEXT = 1000
@@ -44,7 +44,7 @@ cdef class RecallingParser(ScopeParser):
         cdef char character
         while position != self.end and position[0] != c"\n":
             character = position[0]
-            if not (whole_line or depth) and (self.classes[<unsigned char>character] & SPACE or character in b",:)]>}{="):
+            if not (whole_line or depth) and character in b" \t\r,:)]>}{=":
                 break
             if character == c"/" and not in_string:
                 break
@@ -112,7 +112,8 @@ cdef class RecallingParser(ScopeParser):
         for place in range(first, self.reference_count):
             name = self.references + place
             if self.names.entries[name.entry].value != NULL:
-                places.setdefault(<size_t>(<ValueData*>self.names.entries[name.entry].value + name.number), place - first)
+                value = <ValueData*>self.names.entries[name.entry].value + name.number
+                places.setdefault(<size_t>value, place - first)
         operands = [places.get(<size_t>op.operands[i].value) for i in range(op.operand_count)]
         if self.cursor == stop and len(keys) > 1 and None not in operands and len(set(operands)) == len(places):
             self.recalled |= dict.fromkeys(keys[1:], CONTINUES)

@@ -352,7 +352,8 @@ cdef class Scanner:
                 raise self.error_at(stop, "unknown escape in string literal")
 
     cpdef str symbol(self):
-        if self.cursor[0] != c"@" or not (self.cursor[1] == c'"' or self.classes[<unsigned char>self.cursor[1]] & LETTER):
+        cdef unsigned char first = self.cursor[self.cursor[0] == c"@"]
+        if self.cursor[0] != c"@" or not (first == c'"' or self.classes[first] & LETTER):
             raise self.error("expected a symbol name such as '@name'")
         self.cursor += 1
         return self.keyword_or_string()

@@ -93,7 +93,8 @@ cdef class ScopeParser(AttributeParser):
                 raise self.error("reference to invalid result number", position)
             if stand_in.type != first[number].type:
                 raise self.error_at(
-                    reference.position, f"definition of '{self.spelled(reference)}' has type '{<object>first[number].type}'"
+                    reference.position,
+                    f"definition of '{self.spelled(reference)}' has type '{<object>first[number].type}'",
                 ).with_note(f"previously used here with type '{handle.type}'", SourcePosition(self.source, position))
             self.arena.replace_uses(stand_in, first + number)
             self.arena.free_argument(stand_in)

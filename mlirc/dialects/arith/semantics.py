@@ -146,7 +146,7 @@ def _bitcast(constant: Any, type: Type) -> Attribute:
 
 def _fold_common_scalar(meaning: Callable[..., Any], constants: Sequence[Any], type: Any) -> Attribute | None:
     """A short cut for the ops that large files fold by the thousand."""
-    operands = []
+    operands: list[Any] = []
     for each in constants:
         if each.__class__ is IntegerAttr:
             operands.append(Integer(each.value, each.type.width))

@@ -117,7 +117,7 @@ class Kernel:
         return tiles(LEAST_TASK_COST, maximum(cost_of_each, 1))
 
     def size(self, dims: list[int]) -> Index:
-        return prod(self.extents[dim] for dim in dims)  # type: ignore[return-value]
+        return prod(self.extents[dim] for dim in dims)
 
 
 def _is_harmless(op: Op) -> bool:

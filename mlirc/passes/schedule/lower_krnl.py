@@ -186,7 +186,7 @@ def lower_krnl(root: Op) -> None:
         with b.before(op):
             _NestLowering(b, op).lower()
         op.erase()
-    for op in reversed(root.walk((krnl.DefineLoops, krnl.OptimizeLoops))):
-        if op.is_used:
-            raise op.error("has a loop that is used by something other than a krnl op")
-        op.erase()
+    for handles in reversed(root.walk((krnl.DefineLoops, krnl.OptimizeLoops))):
+        if handles.is_used:
+            raise handles.error("has a loop that is used by something other than a krnl op")
+        handles.erase()

@@ -9,7 +9,7 @@ from mlirc.ir import Value
 
 SERIAL, PARALLEL, UNROLLED, VECTORIZED = range(4)
 MOST_TILE_POINTS = 4096
-_ROLES = {krnl.Parallel: PARALLEL, krnl.Unroll: UNROLLED, krnl.Vectorize: VECTORIZED}
+_ROLES: dict[type, int] = {krnl.Parallel: PARALLEL, krnl.Unroll: UNROLLED, krnl.Vectorize: VECTORIZED}
 
 
 class Loop(NamedTuple):

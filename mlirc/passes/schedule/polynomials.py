@@ -64,7 +64,7 @@ def _series(b: Builder, r: Value, square: Value, coefficients: Sequence[float]) 
 
 
 def _reduced(b: Builder, x: Value, biases: int) -> tuple[Value, Value]:
-    """n and q such that e^x = 2^n * (1 + q). n is in the low bits of an integer, with `biases` exponent biases added."""
+    """n and q with e^x = 2^n * (1 + q). n is in the low bits of an integer, with `biases` exponent biases added."""
     element = element_of(x.type)
     precision, format = _PRECISIONS[element], element.format
     rounder = 1.5 * 2**format.fraction_bits + biases * format.bias  # a sum with it is rounded to an integer

@@ -42,7 +42,7 @@ def _vector_dim(kernel: Kernel, lanes: int) -> int | None:
 
 
 def _vectors_per_tile(kernel: Kernel, dim: int, lanes: int) -> int:
-    """A long body is one chain of dependent ops. Several side by side hide its latency, at about four registers each."""
+    """A long body is one chain of dependent ops. Several side by side hide its latency, at four registers each."""
     most = kernel.machine.vector_registers // 4 if kernel.body_cost > SHORT_BODY else 4
     most = min(most, MOST_TILE_OPS // kernel.body_cost)
     return max(min(most, tiles(kernel.estimate(dim), lanes)), 1)

@@ -143,7 +143,7 @@ class Tile:
     def _widener(self, point: Point) -> Widener:
         offset, lanes = point.get(self.lane, 0), self.body.plan.lanes  # type: ignore[arg-type]
         if offset not in self.wideners:
-            active = self.spans[self.lane].active - offset if self.lane in self.spans else lanes  # type: ignore[index]
+            active = self.spans[self.lane].active - offset if self.lane in self.spans else lanes
             self.wideners[offset] = Widener(self.b, lanes, active)
         return self.wideners[offset]
 

@@ -21,7 +21,8 @@ def transposed(source):
     return f"linalg.transpose ins({source} : {T}) outs(%e : {T}) permutation = [1, 0]"
 
 
-COLUMN = f"""linalg.generic {{indexing_maps = [affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}}
+COLUMN = f"""linalg.generic {{indexing_maps = [affine_map<(i, j) -> (i, j)>],
+    iterator_types = ["parallel", "parallel"]}}
     outs(%e : {T}) {{ ^bb0(%out: f32):
       %j = linalg.index 1 : index
       %k = arith.index_cast %j : index to i32
