@@ -11,7 +11,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 DIRECTIVES = {"language_level": 3, "binding": False, "auto_pickle": False, "annotation_typing": False}
-FLAGS = ["-O2", "-g0"]
+FLAGS = ["-O3", "-g0", "-fno-plt", "-fno-semantic-interposition"]
 RUNTIME_SOURCES = sorted(map(str, Path("csrc").glob("*.c")))
 TRAMPOLINE = "mlirc.runtime.trampoline"
 

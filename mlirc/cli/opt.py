@@ -173,7 +173,7 @@ def main(arguments: list[str]) -> int:
     if flags["help"] or flags["show-dialects"]:
         print(_help() if flags["help"] else f"Available Dialects: {','.join(sorted(catalog.DIALECTS))}")
         return 0
-    gc.set_threshold(100_000)  # little of what a command makes is cyclic garbage
+    gc.set_threshold(1_000_000)  # little of what a command makes is cyclic garbage
     steps, source = invocation.steps(), read_source(invocation.input)
     outputs, failed = [], False
     for piece in _pieces(source) if flags["split-input-file"] else [source]:

@@ -1,7 +1,8 @@
 from mlirc.ir.storage cimport BlockData, RegionData
 
 
-cdef list number_dominator_tree(RegionData* region)
+cdef int number_dominator_tree(RegionData* region) except -1
+cdef list dominator_preorder(RegionData* region)
 
 
 cdef inline bint block_dominates(BlockData* outer, BlockData* inner) noexcept:

@@ -15,16 +15,29 @@ cdef struct Node:
     uint32_t next_free_number
 
 
-cdef list number_dominator_tree(RegionData* region):
-    """Set each block's subtree, and give the addresses of the reachable blocks in the tree's preorder."""
+cdef list dominator_preorder(RegionData* region):
+    """Number the tree, and give the addresses of the reachable blocks in its preorder."""
+    cdef list preorder = [None] * number_dominator_tree(region)
+    cdef BlockData* block = region.first
+    while block != NULL:
+        if block.tree_first:
+            preorder[block.tree_first - 1] = <size_t>block
+        block = block.next
+    return preorder
+
+
+cdef int number_dominator_tree(RegionData* region) except -1:
+    """Set each block's subtree, and give the number of reachable blocks."""
     cdef BlockData* block = region.first
     cdef uint32_t count = 0
     while block != NULL:
         block.tree_first = block.tree_last = 0
         count += 1
         block = block.next
-    if count == 0:
-        return []
+    if count <= 1:
+        if count:
+            region.first.tree_first = region.first.tree_last = 1
+        return count
     cdef Node* nodes = <Node*>calloc(2 * (count + 1), sizeof(Node))
     if nodes == NULL:
         raise MemoryError
@@ -33,7 +46,6 @@ cdef list number_dominator_tree(RegionData* region):
 
     cdef uint32_t i
     cdef Node* parent
-    cdef list preorder = [None] * count
     for i in range(1, count + 1):
         nodes[i].subtree_size += 1
         if i < count:
@@ -45,9 +57,8 @@ cdef list number_dominator_tree(RegionData* region):
         block.tree_last = block.tree_first + nodes[i].subtree_size - 1
         parent.next_free_number = block.tree_last + 1
         nodes[i].next_free_number = block.tree_first + 1
-        preorder[block.tree_first - 1] = <size_t>block
     free(nodes)
-    return preorder
+    return count
 
 
 cdef uint32_t number_in_postorder(RegionData* region, Node* nodes, Node* stack) noexcept:
@@ -103,5 +114,5 @@ cdef void find_dominators(RegionData* region, Node* nodes, uint32_t count) noexc
 def reachable_blocks(Region region not None):
     return [
         block_handle(region.arena, <BlockData*><size_t>address)
-        for address in number_dominator_tree(<RegionData*>node_of(region))
+        for address in dominator_preorder(<RegionData*>node_of(region))
     ]

@@ -79,7 +79,7 @@ cdef class OpInfo:
     cdef readonly tuple fields, operands, results, attributes, regions, successors
     cdef readonly dict by_name  # fields, by their Python name
     cdef readonly dict by_attribute_name
-    cdef readonly Field segments
+    cdef readonly Field segments, symbol_name
     cdef public tuple parents
     cdef public str default_dialect, named_near
     cdef public object verify, verify_signature, fold, result_names, argument_names

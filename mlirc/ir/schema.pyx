@@ -65,3 +65,6 @@ cdef class OpInfo:
         self.by_name = {field.name: field for field in fields}
         self.by_attribute_name = {field.attribute_name: field for field in self.attributes}
         self.segments = self.by_attribute_name.get("operandSegmentSizes")
+        self.symbol_name = self.by_attribute_name.get("sym_name") if traits & SYMBOL else None
+        if traits & SYMBOL and self.symbol_name is None:
+            raise TypeError(f"'{name}' is a symbol, so it needs the attribute 'sym_name'")

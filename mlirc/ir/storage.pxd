@@ -139,6 +139,7 @@ cdef struct Range:
 cdef void expect_to_fill(void* memory, size_t size) noexcept
 cdef int find_range(OpData* op, Field field, Range* found) except -1
 cdef object symbol_name(OpData* op)
+cdef OpData* next_outside(OpData* op, OpData* root) noexcept
 cdef OpData* next_in_preorder(OpData* op, OpData* root) noexcept
 
 

@@ -326,7 +326,7 @@ cdef class Arena:
 
 
 cdef object symbol_name(OpData* op):
-    cdef Field field = (<OpInfo>op.info).by_attribute_name["sym_name"]
+    cdef Field field = (<OpInfo>op.info).symbol_name
     cdef PyObject* name = attributes_of(op)[field.position]
     return None if name == NULL else getattr(<object>name, "value", None)
 
@@ -346,6 +346,12 @@ cdef OpData* first_op_from(OpData* owner, uint32_t region_index, BlockData* bloc
 
 cdef OpData* next_in_preorder(OpData* op, OpData* root) noexcept:
     cdef OpData* found = first_op_from(op, 0, NULL) if op.region_count else NULL
+    return found if found != NULL else next_outside(op, root)
+
+
+cdef OpData* next_outside(OpData* op, OpData* root) noexcept:
+    """The next in preorder that is not inside `op`."""
+    cdef OpData* found = NULL
     cdef OpData* owner
     cdef uint32_t index
     while found == NULL and op != root:

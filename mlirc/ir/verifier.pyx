@@ -12,7 +12,7 @@ from mlirc.ir.schema cimport (
     Derivation, Field, OpInfo,
 )
 from mlirc.ir.storage cimport (
-    MAX_NESTING, Arena, BlockData, OpData, Range, RegionData, ValueData, attributes_of, defining_block,
+    MAX_NESTING, Arena, BlockData, OpData, Range, RegionData, Use, ValueData, attributes_of, defining_block,
     defining_op, field_range, parent_op, regions_of, successor, symbol_name, traits_of,
 )
 
@@ -22,10 +22,6 @@ from mlirc.ir.diagnostics import CompileError
 cdef enum:
     REMEMBERED = 1 << 14
 cdef uint64_t good_signatures[REMEMBERED]
-
-
-cdef inline Field name_field(OpInfo info):
-    return info.by_attribute_name["sym_name"] if info.traits & SYMBOL else None
 
 
 cdef str listed(object types):
@@ -91,7 +87,7 @@ cdef class Verifier:
         for i in range(op.operand_count):
             self.check_visible(op, i)
         if not info.traits & UNREGISTERED:
-            signature = signature_of(op, name_field(info))
+            signature = signature_of(op, info.symbol_name)
             if good_signatures[signature % REMEMBERED] != signature:
                 self.check_signature(op, info)
                 good_signatures[signature % REMEMBERED] = signature
@@ -115,7 +111,7 @@ cdef class Verifier:
             target = find_symbol(self.arena, op, (<Interned>attributes_of(op)[info.refers_to.position]).params[0])
             signature = signature_of(op, info.refers_to)
             if target != NULL:
-                signature = mix(signature, signature_of(target, name_field(<OpInfo>target.info)))
+                signature = mix(signature, signature_of(target, (<OpInfo>target.info).symbol_name))
             if target == NULL or good_signatures[signature % REMEMBERED] != signature:
                 op_handle(self.arena, op).verify_target(op_handle(self.arena, target))
                 good_signatures[signature % REMEMBERED] = signature
@@ -183,10 +179,11 @@ cdef class Verifier:
         for field in info.successors:
             if field.forwarded is not None:
                 field_range(op, field, &span)
-                passed = held_by(op, field.forwarded)
-                if not takes(successor(op, span.start), passed):
-                    wanted = listed(argument_types(successor(op, span.start)))
-                    raise op_error(self.arena, op, f"passes {listed(passed)} to a block that takes {wanted}")
+                target = successor(op, span.start)
+                field_range(op, field.forwarded, &span)
+                if not accepts(target, op.operands + span.start, span.count):
+                    passed, wanted = listed(held_by(op, field.forwarded)), listed(argument_types(target))
+                    raise op_error(self.arena, op, f"passes {passed} to a block that takes {wanted}")
         return 0
 
     cdef int check_regions(self, OpData* op, OpInfo info) except -1:
@@ -217,10 +214,7 @@ cdef class Verifier:
         cdef bint single = region.first == region.last
         if block == NULL:
             return 0
-        if single:
-            block.tree_first = block.tree_last = 1
-        else:
-            number_dominator_tree(region)
+        number_dominator_tree(region)
         region.isolation = self.isolation
         try:
             while block != NULL:
@@ -300,6 +294,16 @@ cdef bint takes(BlockData* block, tuple types) except -1:
         return False
     for i in range(block.argument_count):
         if block.arguments[i].type != <PyObject*>types[i]:
+            return False
+    return True
+
+
+cdef bint accepts(BlockData* block, Use* operands, size_t count) noexcept:
+    cdef size_t i
+    if count != block.argument_count:
+        return False
+    for i in range(count):
+        if block.arguments[i].type != operands[i].value.type:
             return False
     return True
 

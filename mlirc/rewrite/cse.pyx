@@ -4,7 +4,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 
 from mlirc.ir.access cimport signature_of
-from mlirc.ir.dominance cimport block_dominates, number_dominator_tree
+from mlirc.ir.dominance cimport block_dominates, dominator_preorder
 from mlirc.ir.handles cimport Operation, check_no_readers, node_of
 from mlirc.ir.interned cimport mix
 from mlirc.ir.schema cimport COMMUTATIVE, ISOLATED, TERMINATOR, UNREGISTERED
@@ -66,7 +66,7 @@ cdef class Eliminator:
         cdef OpData* op
         cdef OpData* following
         try:
-            for address in number_dominator_tree(region):
+            for address in dominator_preorder(region):
                 region.active = <BlockData*><size_t>address
                 op = region.active.first
                 while op != NULL:

@@ -8,10 +8,10 @@ from mlirc.ir.handles cimport Operation, node_of, op_error, op_handle, op_in, re
 from mlirc.ir.schema cimport COMMUTATIVE, CONSTANT, ISOLATED, UNREGISTERED, OpInfo
 from mlirc.ir.storage cimport (
     ALL_CHANGES, NOTHING, Arena, BlockData, OpData, RegionData, ValueData, attributes_of, defining_op, is_unused,
-    next_in_preorder, parent_op, regions_of, results_of, traits_of,
+    next_in_preorder, next_outside, parent_op, regions_of, results_of, traits_of,
 )
 from mlirc.ir.structure cimport is_ancestor, is_dead
-from mlirc.rewrite.matching cimport Pattern
+from mlirc.rewrite.matching cimport MAX_VARIABLES, Pattern
 from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_listening
 
 cdef size_t REWRITES_PER_OP = 100
@@ -24,19 +24,46 @@ cdef inline bint is_constant(ValueData* value) noexcept:
 cdef class Driver:
     cdef Arena arena
     cdef Builder builder
-    cdef Operation root
+    cdef Operation root  # what is being rewritten now
     cdef object patterns_for
     cdef dict patterns
     cdef dict constants  # the one op for each value, in the entry block of each isolated region
     cdef bint folds
     cdef size_t budget
 
-    cdef int seed(self) except -1:
+    cdef int run(self, Operation root) except -1:
+        """Each isolated op is finished before the next is begun, while it is in the cache."""
+        cdef OpData* op
+        cdef Operation inner
+        for inner in isolated_children(root):
+            if inner.node != NULL:
+                self.run(inner)
+        self.root = root
+        self.constants = {}
+        self.budget = 100 * REWRITES_PER_OP
+        self.arena.listening = NOTHING
+        self.seed()
+        self.arena.listening = ALL_CHANGES
+        while True:
+            op = pop(self.arena)
+            if op == NULL and not self.erase_unreachable():
+                return 0
+            if op != NULL and op != root.node and is_ancestor(<OpData*>node_of(root), op):
+                self.visit(op)
+
+    cdef OpData* following(self, OpData* op) except? NULL:
+        """In preorder, but not into an isolated op that was rewritten on its own."""
         cdef OpData* root = <OpData*>node_of(self.root)
-        cdef OpData* op = next_in_preorder(root, root)
+        if op != root and traits_of(op) & ISOLATED and parent_op(op) == root:
+            return next_outside(op, root)
+        return next_in_preorder(op, root)
+
+    cdef int seed(self) except -1:
+        self.erase_unreachable()
+        cdef OpData* op = self.following(<OpData*>node_of(self.root))
         cdef OpData* following
         while op != NULL:
-            following = next_in_preorder(op, root)
+            following = self.following(op)
             self.budget += REWRITES_PER_OP
             if not (self.folds and traits_of(op) & CONSTANT and self.share_constant(op)):
                 self.arena.enqueue(op)
@@ -107,11 +134,13 @@ cdef class Driver:
         cdef list patterns = self.patterns.get(info)
         if patterns is None:
             patterns = self.patterns[info] = self.patterns_for(info)
-        if not patterns:
-            return 0
-        cdef Operation handle = op_handle(self.arena, op)
+        cdef Operation handle = None
+        cdef void* bound[MAX_VARIABLES]
         for pattern in patterns:
-            if pattern.apply(self.builder, op):
+            if not pattern.matches(op, bound):
+                continue
+            handle = op_handle(self.arena, op)
+            if pattern.apply(self.builder, handle, bound):
                 self.budget -= 1
                 if self.budget == 0:
                     raise op_error(self.arena, <OpData*>node_of(self.root), "is rewritten without end").with_note(
@@ -123,15 +152,14 @@ cdef class Driver:
         return 0
 
     cdef bint erase_unreachable(self) except -1:
-        cdef OpData* root = <OpData*>node_of(self.root)
-        cdef OpData* op = root
+        cdef OpData* op = <OpData*>node_of(self.root)
         cdef bint erased = False
         cdef uint32_t i
         while op != NULL:
             for i in range(op.region_count):
                 if regions_of(op)[i].first != regions_of(op)[i].last:
                     erased |= self.erase_unreachable_in(regions_of(op)[i])
-            op = next_in_preorder(op, root)
+            op = self.following(op)
         return erased
 
     cdef bint erase_unreachable_in(self, RegionData* region) except -1:
@@ -156,6 +184,17 @@ cdef class Driver:
         return len(dead) != 0
 
 
+cdef list isolated_children(Operation root):
+    cdef OpData* owner = <OpData*>node_of(root)
+    cdef OpData* op = next_in_preorder(owner, owner)
+    cdef list children = []
+    while op != NULL:
+        if traits_of(op) & ISOLATED:
+            children.append(op_handle(root.arena, op))
+        op = next_outside(op, owner)
+    return children
+
+
 cdef bint is_referred_to(BlockData* block) noexcept:
     cdef OpData* op = block.first
     cdef uint32_t i
@@ -170,26 +209,14 @@ cdef bint is_referred_to(BlockData* block) noexcept:
 def rewrite_greedily(Operation root not None, patterns_for, bint folds=True):
     cdef Driver driver = Driver.__new__(Driver)
     cdef Arena arena = root.arena
-    cdef OpData* op
     node_of(root)
     driver.arena = arena
     driver.builder = builder_for(arena)
-    driver.root = root
     driver.patterns_for = patterns_for
     driver.patterns = {}
-    driver.constants = {}
     driver.folds = folds
-    driver.budget = 100 * REWRITES_PER_OP
-    start_listening(arena, NOTHING)
+    start_listening(arena, ALL_CHANGES)
     try:
-        driver.erase_unreachable()
-        driver.seed()
-        arena.listening = ALL_CHANGES
-        while True:
-            op = pop(arena)
-            if op == NULL and not driver.erase_unreachable():
-                break
-            if op != NULL and op != root.node and is_ancestor(<OpData*>node_of(root), op):
-                driver.visit(op)
+        driver.run(root)
     finally:
         stop_listening(arena)

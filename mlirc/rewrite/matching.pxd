@@ -1,5 +1,10 @@
 from mlirc.ir.builder cimport Builder
+from mlirc.ir.handles cimport Operation
 from mlirc.ir.storage cimport OpData
+
+
+cdef enum:
+    MAX_VARIABLES = 16
 
 
 cdef class Node
@@ -12,7 +17,8 @@ cdef class Pattern:
     cdef list is_attribute
     cdef readonly str origin
 
-    cdef bint apply(self, Builder builder, OpData* op) except -1
+    cdef bint matches(self, OpData* op, void** bound) except -1
+    cdef bint apply(self, Builder builder, Operation handle, void** bound) except -1
 
 
 cdef class Node:

@@ -6,7 +6,7 @@ from libc.string cimport memset
 
 from mlirc.ir.access cimport encode, held_by
 from mlirc.ir.builder cimport insert, make_op, point_before
-from mlirc.ir.handles cimport op_handle, op_in, replace_op, value_handle
+from mlirc.ir.handles cimport op_in, replace_op, value_handle
 from mlirc.ir.schema cimport CONSTANT, ONE, Field, OpInfo
 from mlirc.ir.storage cimport ValueData, attributes_of, defining_op, results_of, traits_of
 
@@ -19,9 +19,6 @@ cdef enum:
     OPERATION
     FIXED_ATTRIBUTE
     ANY_ATTRIBUTE
-
-cdef enum:
-    MAX_VARIABLES = 16
 
 cdef dict numbers = {}  # the `number` of the constants seen lately
 
@@ -144,15 +141,17 @@ cdef class Pattern:
             parameters = guard.__code__.co_varnames[:guard.__code__.co_argcount]
             self.guard_slots = tuple([-1 if name == "op" else names.index(name) for name in parameters])
 
-    cdef bint apply(self, Builder builder, OpData* op) except -1:
-        cdef void* bound[MAX_VARIABLES]
+    cdef bint matches(self, OpData* op, void** bound) except -1:
+        if self.match is None:
+            return True
+        memset(bound, 0, len(self.is_attribute) * sizeof(void*))
+        return matches_op(self.match, op, bound)
+
+    cdef bint apply(self, Builder builder, Operation handle, void** bound) except -1:
+        """After `matches`. False if the guard or the function declines."""
         cdef int slot
         arena = builder.arena
-        if self.match is not None:
-            memset(bound, 0, sizeof(bound))
-            if not matches_op(self.match, op, bound):
-                return False
-        handle = op_handle(arena, op)
+        cdef OpData* op = op_in(arena, handle)
         if self.guard is not None:
             arguments = []
             for slot in self.guard_slots:

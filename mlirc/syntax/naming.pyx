@@ -3,8 +3,8 @@
 from cpython.ref cimport PyObject
 
 from mlirc.ir.handles cimport op_handle, region_handle
-from mlirc.ir.schema cimport OpInfo
-from mlirc.ir.storage cimport BlockData, attributes_of, defining_op, regions_of, results_of
+from mlirc.ir.schema cimport ISOLATED, OpInfo
+from mlirc.ir.storage cimport BlockData, attributes_of, defining_op, parent_op, regions_of, results_of, traits_of
 
 
 cdef bytes sanitized(str name):
@@ -18,15 +18,23 @@ cdef bytes sanitized(str name):
 
 
 cdef class Namer:
-    cdef int name_all(self, OpData* root) except -1:
-        cdef uint32_t i
+    cdef int name_all(self, OpData* root, bint defers) except -1:
+        """With `defers`, what is inside the isolated ops of `root` is left to `name_inside`, to do when it is needed."""
         self.names = []
         self.in_use = {}
         self.remembered = {}
+        self.deferring = root if defers and not self.generic and root.region_count == 1 else NULL
         self.name_results(root)
-        for i in range(root.region_count, 0, -1):
-            self.name_region(regions_of(root)[i - 1])
+        return self.name_inside(root)
+
+    cdef int name_inside(self, OpData* op) except -1:
+        cdef uint32_t i
+        for i in range(op.region_count, 0, -1):
+            self.name_region(regions_of(op)[i - 1])
         return 0
+
+    cdef bint is_deferred(self, OpData* op) noexcept:
+        return traits_of(op) & ISOLATED and self.deferring != NULL and parent_op(op) == self.deferring
 
     cdef int name_region(self, RegionData* region) except -1:
         """Nested regions are named after this one, last first. Siblings reuse names, except in the generic form."""
@@ -65,11 +73,11 @@ cdef class Namer:
         while block != NULL:
             op = block.last
             while op != NULL:
-                for i in range(op.region_count, 0, -1):
-                    self.name_region(regions_of(op)[i - 1])
+                if op.region_count and not self.is_deferred(op):
+                    self.name_inside(op)
                 op = op.previous
             block = block.previous
-        if not self.generic:
+        if not self.generic and region.parent != self.deferring:
             self.next_value, self.next_argument, self.next_conflict = value, argument, conflict
             for number in range(first_name, last_name):
                 del self.in_use[self.names[number]]

@@ -36,6 +36,8 @@ cdef class Printer(FormatPrinter):
 
     cdef int put_op(self, OpData* op) except -1:
         cdef OpInfo info = <OpInfo>op.info
+        if op.region_count and self.namer.is_deferred(op):
+            self.namer.name_inside(op)  # now, so that printing finds it in the cache
         if op.result_count:
             self.put_results(op)
         if self.generic:
@@ -263,7 +265,7 @@ def to_bytes(
     aliases = Aliases(is_file, spelling)
     root.arena.readers += 1
     try:
-        namer.name_all(scope)
+        namer.name_all(scope, scope == root.node)
         printer = printed(root, namer, aliases, debug_info)
         again = aliases.settled()
         if again is not None:
