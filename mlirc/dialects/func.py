@@ -3,26 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mlirc.dialects.functions import (
-    VISIBILITIES,
-    FunctionLike,
-    parse_body,
-    parse_signature,
-    print_body,
-    print_signature,
-)
+from mlirc.dialects.functions import FunctionLike
 from mlirc.ir import Attr, Body, Builder, Derived, Dialect, Op, Operand, Operands, Result, Results, Type
 from mlirc.ir.constraints import instance_of
 from mlirc.ir.kinds import ArrayOf, Dictionary, Signature, Symbol, Unit
-from mlirc.ir.spelling import keyword_or_quoted
 from mlirc.ir.traits import CONSTANT, PURE, TERMINATOR
 from mlirc.ir.types import FunctionType
-
-if TYPE_CHECKING:
-    from mlirc.syntax.parser import Parser
-    from mlirc.syntax.printer import Printer
 
 Dialect("func")
 
@@ -48,28 +36,8 @@ class Func(FunctionLike, name="func.func"):
         optional=True,
     )
     default_dialect = "func"
-
-    @classmethod
-    def parse(cls, p: Parser) -> Op:
-        visibility, name, signature = p.optional_keyword(VISIBILITIES), p.symbol(), parse_signature(p)
-        attributes = p.attributes_with_keyword()
-        if stated := attributes.keys() & {"sym_name", "sym_visibility", "function_type"}:
-            raise ValueError(f"has '{min(stated)}' in its signature, so it cannot be in the attribute dictionary")
-        return p.create(
-            cls,
-            sym_name=name,
-            sym_visibility=visibility,
-            function_type=FunctionType(tuple(signature.inputs), tuple(signature.results)),
-            attributes=attributes,
-            regions=[parse_body(p, signature)],
-            **signature.attribute_fields,
-        )
-
-    def print(self, p: Printer) -> None:
-        visibility = self.sym_visibility
-        p.write(f" {visibility} @" if visibility else " @", keyword_or_quoted(self.sym_name))
-        print_signature(p, self)
-        print_body(p, self, ["sym_visibility"])
+    syntax = """($sym_visibility^)? $sym_name `` signature($function_type, $arg_attrs, $res_attrs, $body)
+        attr-dict-with-keyword ($body^)?"""
 
     def verify(self) -> None:
         if self.body.is_empty and self.is_public:

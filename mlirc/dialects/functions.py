@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mlirc.ir import Attr, Op, Type
-from mlirc.ir.kinds import ArrayOf, Dictionary, Text
+from mlirc.ir.kinds import ArrayOf, Dictionary, SymbolName, Word
 from mlirc.ir.traits import AFFINE_SCOPE, ALLOCATION_SCOPE, ISOLATED, SYMBOL
-from mlirc.ir.types import FunctionType
 
 if TYPE_CHECKING:
     from mlirc.syntax.parser import Parser
@@ -16,12 +15,13 @@ if TYPE_CHECKING:
     from mlirc.syntax.scopes import Name
 
 VISIBILITIES = ("public", "private", "nested")
+Visibility = Word(*VISIBILITIES)
 
 
 class ParsedSignature(NamedTuple):
     names: list[Name]
-    inputs: list[Type]
-    results: list[Type]
+    inputs: tuple[Type, ...]
+    results: tuple[Type, ...]
     is_variadic: bool
     attribute_fields: dict[str, Any]
     """`arg_attrs` and `res_attrs`, for `create`."""
@@ -30,8 +30,8 @@ class ParsedSignature(NamedTuple):
 class FunctionLike(Op, traits=SYMBOL | ISOLATED | AFFINE_SCOPE | ALLOCATION_SCOPE):
     """A subclass adds `function_type`, whose value has `inputs` and `results`, and the region `body`."""
 
-    sym_name = Attr(Text)
-    sym_visibility = Attr(Text, optional=True)
+    sym_name = Attr(SymbolName)
+    sym_visibility = Attr(Visibility, optional=True)
     arg_attrs = Attr(ArrayOf(Dictionary), optional=True)
     res_attrs = Attr(ArrayOf(Dictionary), optional=True)
 
@@ -44,8 +44,6 @@ class FunctionLike(Op, traits=SYMBOL | ISOLATED | AFFINE_SCOPE | ALLOCATION_SCOP
         return self.sym_visibility in (None, "public")
 
     def verify_signature(self) -> None:
-        if self.sym_visibility not in (None, *VISIBILITIES):
-            raise self.error(f"visibility expected to be one of {', '.join(VISIBILITIES)}")
         signature = self.function_type
         for what, given, types in (
             ("argument", self.arg_attrs, signature.inputs),
@@ -59,22 +57,7 @@ class FunctionLike(Op, traits=SYMBOL | ISOLATED | AFFINE_SCOPE | ALLOCATION_SCOP
 
 def parse_signature(p: Parser, allow_variadic: bool = False) -> ParsedSignature:
     """`(%a: i32 {attrs}, ...) -> (f32 {attrs})`."""
-    p.expect("(")
-    names, inputs, input_attributes = p.parameters()
-    is_variadic = allow_variadic and (p.accept(",") or not inputs) and not p.peek(")")
-    if is_variadic:
-        p.expect("...")
-    p.expect(")")
-    results: list[Type] = []
-    result_attributes = None
-    if p.accept("->"):
-        if p.accept("("):
-            named, results, result_attributes = p.parameters()
-            if named:
-                raise p.error("a result has no name", named[0].position)
-            p.expect(")")
-        else:
-            results = [p.type()]
+    names, inputs, results, input_attributes, result_attributes, is_variadic = p.signature(allow_variadic)
     fields = {"arg_attrs": input_attributes, "res_attrs": result_attributes}
     return ParsedSignature(names, inputs, results, is_variadic, fields)
 
@@ -90,21 +73,7 @@ def parse_body(p: Parser, signature: ParsedSignature) -> Any:
 
 
 def print_signature(p: Printer, function: FunctionLike, is_variadic: bool = False) -> None:
-    signature, body, result_attributes = function.function_type, function.body, function.res_attrs
-    inputs, results = signature.inputs, signature.results
-    p.write("(")
-    p.parameters(inputs if body.is_empty else body.entry.arguments, function.arg_attrs)
-    p.write((", ...)" if inputs else "...)") if is_variadic else ")")
-    if (
-        len(results) == 1
-        and not isinstance(results[0], FunctionType)
-        and not (result_attributes and result_attributes[0].entries)
-    ):
-        p.write(" -> ", results)
-    elif results:
-        p.write(" -> (")
-        p.parameters(results, result_attributes)
-        p.write(")")
+    p.signature(function.function_type, function.body, function.arg_attrs, function.res_attrs, is_variadic)
 
 
 def print_body(p: Printer, function: FunctionLike, elide: Sequence[str] = ()) -> None:

@@ -112,6 +112,14 @@ class _Text(Kind):
         return StringAttr(p.string())
 
 
+class Word(_Text):
+    """One of these strings, written with no quotes."""
+
+    def __init__(self, *words: str) -> None:
+        super().__init__(f"one of {', '.join(words)}", StringAttr, test=lambda text: text.value in words)
+        self.keywords = {word: StringAttr(word) for word in words}
+
+
 class _SymbolName(_Text):
     def starts(self, p: Any) -> bool:
         return bool(p.peek("@"))

@@ -26,6 +26,7 @@ cdef class FormatParser(RecallingParser):
     # Stacks, as `references` is.
     cdef Reference* arguments
     cdef void** pointers
+    cdef list parameter_names  # from the last signature, for its body
     cdef size_t argument_count, argument_capacity
     cdef size_t pointer_count, pointer_capacity
 
@@ -41,6 +42,7 @@ cdef class FormatParser(RecallingParser):
     cdef int read_bindings(self, Slot* slot, Step step) except -1
     cdef int read_attribute(self, Slot* slot, Step step) except -1
     cdef int read_types(self, Slot* slot, Step step, int brackets) except -1
+    cdef int read_signature(self, Gathered* gathered, Step step) except -1
     cdef int read_regions(self, Gathered* gathered, Step step) except -1
     cdef bint run_directive(self, Gathered* gathered, Step step) except -1
     cdef bint call_directive(self, Gathered* gathered, Step step) except -1

@@ -7,7 +7,7 @@ from libc.string cimport memset
 from mlirc.ir.access cimport encode, segment_attribute, violation
 from mlirc.ir.builder cimport fill_defaults
 from mlirc.ir.handles cimport block_in, region_in, store_attributes
-from mlirc.ir.interned cimport Interned
+from mlirc.ir.interned cimport Interned, intern
 from mlirc.ir.schema cimport ATTRIBUTE, MANY, ONE, OPERAND, REGION, RESULT, SUCCESSOR
 from mlirc.ir.storage cimport BlockData, attach_region, attributes_of, keep, link_use, results_of, successors_of
 from mlirc.syntax.recall cimport is_same_name
@@ -15,12 +15,13 @@ from mlirc.syntax.scanner cimport reserve
 from mlirc.syntax.scopes cimport Name
 from mlirc.syntax.steps cimport (
     ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ARROW_LIST, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
-    ENTRIES, FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SUCCESSORS,
-    TYPES,
+    ENTRIES, FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SIGNATURE,
+    SUCCESSORS, SYMBOL_NAME, TYPES,
     WHITE_SPACE,
 )
 
-from mlirc.ir.attributes import unit
+from mlirc.ir.attributes import StringAttr, unit
+from mlirc.ir.types import FunctionType
 
 cdef enum:
     UNKNOWN = -1
@@ -113,6 +114,10 @@ cdef class FormatParser(RecallingParser):
                         break
             elif step.code in (ARGUMENT, BINDINGS):
                 self.read_bindings(slot_for(gathered, step), step)
+            elif step.code == SYMBOL_NAME:
+                slot_for(gathered, step).attribute = keep(self.arena, intern(StringAttr, (self.symbol(), None)))
+            elif step.code == SIGNATURE:
+                self.read_signature(gathered, step)
             elif step.code == CUSTOM:
                 self.run_directive(gathered, step)
             elif step.code == ANY_ORDER:
@@ -227,11 +232,19 @@ cdef class FormatParser(RecallingParser):
         slot.type_count = self.pointer_count - start
         return 0
 
+    cdef int read_signature(self, Gathered* gathered, Step step) except -1:
+        self.parameter_names, inputs, results, input_attributes, result_attributes, _ = self.signature()
+        self.store(slot_for(gathered, step.steps[0]), step.steps[0], intern(FunctionType, (inputs, results)))
+        self.store(slot_for(gathered, step.steps[1]), step.steps[1], input_attributes)
+        return self.store(slot_for(gathered, step.steps[2]), step.steps[2], result_attributes)
+
     cdef int read_regions(self, Gathered* gathered, Step step) except -1:
         cdef Slot* slot = slot_for(gathered, step)
         cdef list names = None, types = []
         cdef size_t i
-        if step.flag:
+        if step.detail == SIGNATURE:
+            names = self.parameter_names
+        elif step.flag:
             names = [self.name_for(self.arguments + i) for i in range(gathered.first_argument, self.argument_count)]
             self.argument_count = gathered.first_argument
             for source in step.field.argument_types:
@@ -244,6 +257,8 @@ cdef class FormatParser(RecallingParser):
         slot.start = self.pointer_count
         while self.take(c",") if slot.count else step.field.arity == ONE or self.at_brace():
             region = self.read_region(<OpInfo>gathered.info, names)
+            if region.first == NULL and step.detail == SIGNATURE:
+                raise self.error_at(gathered.start, "expected non-empty function body")
             if region.first == NULL and step.field.implicit_terminator:
                 self.arena.link_block(self.arena.new_block(), region, NULL)
             self.push_pointer(region)
@@ -470,6 +485,8 @@ cdef class FormatParser(RecallingParser):
         if attributes:
             for field in info.attributes:
                 if field.attribute_name in attributes:
+                    if gathered.slots[field.index].attribute != NULL:
+                        raise self.error_at(gathered.start, f"attribute '{field.attribute_name}' is given twice")
                     gathered.slots[field.index].attribute = keep(self.arena, attributes.pop(field.attribute_name))
         for field in info.fields:
             slot = gathered.slots + field.index

@@ -10,11 +10,12 @@ from mlirc.ir.schema cimport ONE, OPERAND, Field
 from mlirc.ir.storage cimport BlockData, Range, attributes_of, field_range, regions_of, results_of, successor
 from mlirc.syntax.steps cimport (
     ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ARROW_LIST, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
-    ENTRIES, FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SUCCESSORS,
-    TYPES,
+    ENTRIES, FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SIGNATURE,
+    SUCCESSORS, SYMBOL_NAME, TYPES,
 )
 from mlirc.syntax.writer cimport put, put_attribute, put_bytes
 
+from mlirc.ir.spelling import keyword_or_quoted
 from mlirc.ir.types import FunctionType
 
 
@@ -95,6 +96,13 @@ cdef class FormatPrinter(Writer):
                 self.put_bindings(op, step, next_argument)
             elif step.code == ANY_ORDER:
                 self.run(op, format, step.steps, next_argument)
+            elif step.code == SYMBOL_NAME:
+                put(self, "@", 1)
+                self.put_text(keyword_or_quoted(held_by(op, step.field).value))
+            elif step.code == SIGNATURE:
+                handle = op_handle(self.arena, op)
+                signature, inputs, results = [getattr(handle, each.field.name) for each in step.steps]
+                self.signature(signature, getattr(handle, step.field.name), inputs, results)
             elif step.code == NEW_LINE:
                 self.newline()
             elif step.code in (CUSTOM, ENTRIES):

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from mlirc.ir.fields import ATTRIBUTE, OPERAND, REGION, SUCCESSOR
-from mlirc.ir.kinds import Unit
+from mlirc.ir.fields import ATTRIBUTE, ONE, OPERAND, REGION, SUCCESSOR
+from mlirc.ir.kinds import SymbolName, Unit
 from mlirc.ir.schema import Field, OpInfo
 from mlirc.syntax.steps import Format, Step
 
@@ -21,7 +21,7 @@ class Code:
         range(9)
     )
     (REGIONS, SUCCESSORS, DICTIONARY, ARGUMENT, BINDINGS, OPTIONAL_GROUP, ANY_ORDER, CUSTOM) = range(9, 17)
-    (ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ARROW_LIST, ENTRIES) = range(17, 21)
+    (ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ARROW_LIST, ENTRIES, SIGNATURE, SYMBOL_NAME) = range(17, 23)
 
 
 _FIELD_CODES = {
@@ -90,7 +90,7 @@ class _Compiler:
         self.wants_space = True
         self.after_punctuation = False
         self.listed: set[Field | None] = {info.segments}
-        self.bound_regions: set[Field] = set()
+        self.bound_regions: dict[Field, int] = {}  # the code of the step that names the arguments
         self.calls_python = False
         self.last_anchor: Step | None = None
 
@@ -113,6 +113,8 @@ class _Compiler:
         if rule in ("anchor", "literal", "dictionary", "group", "any_order"):
             return getattr(self, rule)(*children)
         step = self.value(tree)
+        if step.field and step.field.attribute_kind is SymbolName and step.field.arity == ONE:
+            step = Step(Code.SYMBOL_NAME, step.field)  # each is different, so remembering would not help
         step.space = b" " if self.wants_space or not self.after_punctuation else b""
         self.wants_space, self.after_punctuation = True, False
         return step
@@ -126,7 +128,7 @@ class _Compiler:
             field = self.named(tree)
             self.listed.add(field)
             step = Step(_FIELD_CODES[field.kind], field)
-            step.flag = field in self.bound_regions
+            step.flag, step.detail = field in self.bound_regions, self.bound_regions.get(field)
         elif rule in ("types", "result_list", "arrow_list"):
             step = Step(getattr(Code, rule.upper()), self.named(children[0]))
         elif rule in ("operand_types", "all_operands", "result_types", "all_results"):
@@ -137,7 +139,11 @@ class _Compiler:
         elif rule in ("argument", "bindings"):
             step = Step(Code.ARGUMENT if rule == "argument" else Code.BINDINGS, self.named(children[-1]))
             step.detail = self.named(children[0])
-            self.bound_regions.add(step.detail)
+            self.bound_regions[step.detail] = step.code
+        elif rule == "signature":
+            step = Step(Code.SIGNATURE, self.named(children[-1]))
+            step.steps = [self.value(child) for child in children[:-1]]
+            self.bound_regions[self.named(children[-1])] = step.code
         elif rule == "reference":
             step = self.value(children[0])
             step.flag = True

@@ -16,8 +16,11 @@ class Parser(FormatParser):
         """The whole source, not yet verified."""
     def argument(self, type: Type | None = None, *, typed: bool = True, attributes: bool = False) -> Name:
         """`%name: type`, or `%name` alone if the type is given or `typed` is off."""
-    def parameters(self) -> tuple[list[Name], list[Any], list[Any] | None]:
-        """`%a: i32 {attrs}, ...` with names for all or none: the names, the types, and dictionaries if any has one."""
+    def signature(self, allow_variadic: bool = False) -> tuple[list[Name], Any, Any, Any, Any, bool]:
+        """`(%a: i32 {attrs}, ...) -> (f32 {attrs})`, with names for all the arguments or for none.
+
+        Gives the names, the input and result types, the dictionaries of each if any has one, and whether it is variadic.
+        """
     def optional_location(self) -> object: ...
     def region(self, arguments: Iterable[Name] = (), owner: type[Op] | None = None) -> Region:
         """For `create`. `owner` gives the default dialect, where it is not the op being read."""

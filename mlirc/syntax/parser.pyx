@@ -386,7 +386,27 @@ cdef class Parser(FormatParser):
         name.location = self.optional_location()
         return name
 
-    def parameters(self):
+    def signature(self, bint allow_variadic=False):
+        cdef list results = [], result_names = None
+        self.need(c"(")
+        names, inputs, input_attributes = self.read_parameters()
+        cdef bint is_variadic = allow_variadic and (self.take(c",") or not inputs) and self.cursor[0] != c")"
+        if is_variadic:
+            self.expect("...")
+        self.need(c")")
+        result_attributes = None
+        if not self.accept("->"):
+            pass
+        elif self.take(c"("):
+            result_names, results, result_attributes = self.read_parameters()
+            if result_names:
+                raise self.error("a result has no name", result_names[0].position)
+            self.need(c")")
+        else:
+            results = [self.type()]
+        return names, tuple(inputs), tuple(results), input_attributes, result_attributes, is_variadic
+
+    cdef tuple read_parameters(self):
         cdef list names = [], types = [], attributes = []
         cdef const char* comma
         while self.cursor[0] not in b").":

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 from mlirc.ir import Op, Region, Value
@@ -10,8 +10,10 @@ class Printer(FormatPrinter):
 
     def argument(self, value: Value, attributes: dict[str, Any] | None = None) -> None:
         """`%name: type`."""
-    def parameters(self, items: Sequence[Any], dictionaries: Sequence[Any] | None) -> None:
-        """Types or block arguments, each with its dictionary."""
+    def signature(
+        self, signature: Any, body: Region, input_attributes: Any, result_attributes: Any, is_variadic: bool = False
+    ) -> None:
+        """`signature` has `inputs` and `results`. The arguments have names if `body` has a block."""
     def region(
         self, region: Region, *, arguments: bool = True, terminator: bool = True, empty_block: bool = False
     ) -> None:

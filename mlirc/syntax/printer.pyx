@@ -23,7 +23,7 @@ from mlirc.ir.attributes import DictionaryAttr
 from mlirc.ir.diagnostics import CompileError
 from mlirc.ir.locations import FileLocation, Location
 from mlirc.ir.spelling import quoted
-from mlirc.ir.types import spell_results
+from mlirc.ir.types import FunctionType, spell_results
 from mlirc.ir.verifier import verify
 from mlirc.syntax.aliases import Aliases
 from mlirc.syntax.formats import format_of
@@ -200,7 +200,21 @@ cdef class Printer(FormatPrinter):
     def argument(self, value, dict attributes=None):
         self.put_argument(value_in(self.arena, value), attributes)
 
-    def parameters(self, items, dictionaries):
+    def signature(self, signature, body, input_attributes, result_attributes, bint is_variadic=False):
+        cdef tuple inputs = signature.inputs, results = signature.results
+        put(self, "(", 1)
+        self.put_parameters(inputs if body.is_empty else body.entry.arguments, input_attributes)
+        put_bytes(self, (b", ...)" if inputs else b"...)") if is_variadic else b")")
+        if not results:
+            return
+        cdef bint enclosed = len(results) > 1 or isinstance(results[0], FunctionType) or bool(
+            result_attributes and result_attributes[0].entries
+        )
+        put(self, " -> (", 4 + enclosed)
+        self.put_parameters(results, result_attributes)
+        put(self, ")", enclosed)
+
+    cdef int put_parameters(self, tuple items, object dictionaries) except -1:
         for position, item in enumerate(items):
             put(self, ", ", 2 if position else 0)
             entries = dict(dictionaries[position].entries) if dictionaries else None
@@ -210,6 +224,7 @@ cdef class Printer(FormatPrinter):
                     self.dictionary(entries)
             else:
                 self.put_argument(value_in(self.arena, item), entries)
+        return 0
 
     def region(self, region, *, bint arguments=True, bint terminator=True, bint empty_block=False):
         self.put_region(region_in(self.arena, region), arguments, terminator, empty_block)

@@ -24,6 +24,8 @@ cdef enum Code:
     ALL_RESULT_TYPES
     ARROW_LIST
     ENTRIES
+    SIGNATURE
+    SYMBOL_NAME
 
 
 cdef class Step:

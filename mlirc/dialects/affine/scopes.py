@@ -117,10 +117,13 @@ class Applying(Op):
                 raise self.error("dimensions and symbols must have 'index' type")
 
     def verify(self) -> None:
-        scope = self.enclosing(AFFINE_SCOPE)
+        scope = None
         for function, operands in self.applications():
             dimensions = function.dimensions
             for position, value in enumerate(operands):
+                if position < dimensions and _is_loop_variable(value):
+                    continue
+                scope = scope or self.enclosing(AFFINE_SCOPE)
                 if not (is_valid_dim if position < dimensions else is_valid_symbol)(value, scope):
                     role = "dimension id" if position < dimensions else "symbol"
                     raise self.error(f"operand cannot be used as a {role}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlirc.ir import Attribute, Show, Type, registry
@@ -252,6 +253,7 @@ Storable = AnyLLVM.where(
 Integers, Floats, Pointers, Bools = (each | Vector.of(each) for each in (SignlessInteger, Float, Pointer, exactly(i1)))
 
 
+@lru_cache(1024)
 def is_compatible(type: Type) -> bool:
     """Whether LLVM has `type` and every type inside it."""
     if isinstance(type, StructType):
