@@ -76,8 +76,10 @@ cdef object violation(Field field, object held):
         return None
     constraint = field.declaration.constraint
     for each in as_types(held) if constraint is not None else ():
-        if not constraint.accepts(each):
-            return f"'{field.name}' must be {constraint.description}, but got '{each}'"
+        if (<Interned>each).serial not in field.decoded:
+            if not constraint.accepts(each):
+                return f"'{field.name}' must be {constraint.description}, but got '{each}'"
+            remember(field.decoded, (<Interned>each).serial, ITSELF)
     return None
 
 

@@ -5,7 +5,7 @@ from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.string cimport memset
 
-from mlirc.ir.schema cimport CONSTANT, SYMBOL, SYMBOL_TABLE, UNREGISTERED, OpInfo
+from mlirc.ir.schema cimport CONSTANT, SYMBOL, SYMBOL_TABLE, UNREGISTERED, OpInfo, info_numbered
 from mlirc.ir.storage cimport (
     LOCATION_ATTRIBUTE, Use, attributes_of, defining_block, defining_op, is_unused, keep, next_in_preorder,
     parent_op, regions_of, results_of, successor, successors_of, traits_of,
@@ -201,6 +201,12 @@ cdef list users_of(Arena arena, ValueData* value):
         use = use.next
     users.reverse()
     return users
+
+
+cdef list live_kinds(Arena arena):
+    """At least those of the ops in the module, which lets a search of all of it end early."""
+    cdef size_t serial
+    return [info_numbered(serial) for serial in range(arena.kind_count) if arena.op_counts[serial]]
 
 
 cdef struct Seen:
@@ -473,6 +479,9 @@ cdef class Operation(Handle):
         cdef OpData* op = next_in_preorder(root, root)
         cdef list found = []
         cdef dict verdicts = {}
+        if wanted is not None and root.parent == NULL:
+            if not any([issubclass(info.cls, wanted) for info in live_kinds(self.arena)]):
+                return found
         while op != NULL:
             verdict = True if wanted is None else verdicts.get(<object>op.info)
             if verdict is None:
@@ -487,8 +496,9 @@ cdef class Operation(Handle):
         cdef OpData* op = root
         cdef Seen seen
         cdef set found = set()
+        cdef Py_ssize_t possible = len(live_kinds(self.arena)) if root.parent == NULL else -1
         memset(&seen, 0, sizeof(seen))
-        while op != NULL:
+        while op != NULL and len(found) != possible:
             if is_new(&seen, op.info):
                 found.add((<OpInfo>op.info).name)
             op = next_in_preorder(op, root)

@@ -61,7 +61,7 @@ cdef class Field:
     cdef public str attribute_name
     cdef public object attribute_kind
     cdef public Interned default
-    cdef dict encoded, decoded  # what the kind answered lately
+    cdef dict encoded, decoded  # what its kind or constraint answered lately
     cdef public tuple argument_types
     cdef public object yielded_types
     cdef public str terminator
@@ -89,3 +89,6 @@ cdef class OpInfo:
     cdef bytes encoded_name
     cdef uint64_t serial
     cdef int variable_count[5]
+
+
+cdef OpInfo info_numbered(size_t serial)

@@ -4,6 +4,10 @@ cdef list every_info = []  # ops point at theirs without counting
 cdef Py_ssize_t MEMO_LIMIT = 4096
 
 
+cdef OpInfo info_numbered(size_t serial):
+    return every_info[serial - 1]
+
+
 cdef class Derivation:
     def __init__(self, tuple sources not None, function):
         self.sources = sources
@@ -36,8 +40,7 @@ cdef class Field:
         self.kind = <FieldKind>kind
         self.arity = <Arity>arity
         self.declaration = declaration
-        if kind == ATTRIBUTE:
-            self.encoded, self.decoded = {}, {}
+        self.encoded, self.decoded = {}, {}
 
 
 cdef class OpInfo:

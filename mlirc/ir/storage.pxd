@@ -89,6 +89,8 @@ cdef class Arena:
     cdef dict symbol_tables
     cdef uint32_t last_mark
     cdef void* verified  # the op that the verifier last passed, if nothing has changed since
+    cdef uint32_t* op_counts  # by the serial number of their kind, of all ops that are not erased
+    cdef size_t kind_count
     cdef int readers  # traversals that hold raw pointers while Python code runs
 
     cdef BlockData* insertion_block
@@ -158,6 +160,10 @@ cdef inline int field_range(OpData* op, Field field, Range* found) except -1:
             found.start, found.count = field.position, 1
             return 0
     return find_range(op, field, found)
+
+
+cdef inline uint32_t count_of(Arena arena, OpInfo info) noexcept:
+    return arena.op_counts[info.serial] if info.serial < arena.kind_count else 0
 
 
 cdef inline ValueData* results_of(OpData* op) noexcept:

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.stdlib cimport calloc, free, realloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from mlirc.ir.schema cimport ONE, OPERAND, REGION, RESULT, SYMBOL, UNREGISTERED
 
@@ -120,7 +120,14 @@ cdef class Arena:
         )
         if regions > 0xFFFF or size > 0x7FFFFFFF:
             raise ValueError(f"'{info.name}' has too many operands, results or regions")
+        cdef uint32_t* counts
+        if info.serial >= self.kind_count:
+            counts = <uint32_t*>self.allocate(8 * info.serial)
+            if self.kind_count:
+                memcpy(counts, self.op_counts, 4 * self.kind_count)
+            self.op_counts, self.kind_count = counts, 2 * info.serial
         cdef OpData* op = <OpData*>self.allocate(size)
+        self.op_counts[info.serial] += 1
         op.info = <PyObject*>info
         op.size = size
         op.location = self.location
@@ -278,6 +285,7 @@ cdef class Arena:
             self.worklist[op.worklist_slot - 1] = NULL
         if op.region_count and self.symbol_tables:
             self.symbol_tables.pop(<size_t>op, None)
+        self.op_counts[(<OpInfo>op.info).serial] -= 1
         make_stale(op.handle)
         self.release(op, op.size)
 

@@ -9,10 +9,10 @@ from mlirc.ir.handles cimport (
     Block, Operation, Value, changing, node_of, op_error, op_handle, op_in, replace_op, value_handle, value_in,
 )
 from mlirc.ir.interned cimport Interned
-from mlirc.ir.schema cimport Field, OpInfo
+from mlirc.ir.schema cimport ISOLATED, Field, OpInfo
 from mlirc.ir.storage cimport (
-    INSERTIONS, Arena, BlockData, OpData, ValueData, attributes_of, defining_op, is_unused, keep, link_use,
-    next_in_preorder, results_of, successor, successors_of,
+    INSERTIONS, Arena, BlockData, OpData, ValueData, attributes_of, count_of, defining_op, is_unused, keep, link_use,
+    next_in_preorder, results_of, successor, successors_of, traits_of,
 )
 from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_listening
 
@@ -200,60 +200,78 @@ cdef int lower(Builder builder, OpData* op, list patterns) except -1:
     return 0
 
 
+cdef int drain(Builder builder, object patterns_for, dict table, bint backward) except -1:
+    cdef Arena arena = builder.arena
+    cdef OpData* op
+    cdef list patterns
+    cdef size_t pending = 0
+    while True:
+        if not backward:
+            reverse_since(arena, pending)
+        op = pop(arena)
+        if op == NULL:
+            return 0
+        patterns = table.get(<object>op.info)
+        if patterns is None:
+            patterns = table[<object>op.info] = patterns_for(<object>op.info)
+        pending = arena.worklist_size
+        if patterns:
+            lower(builder, op, patterns)
+
+
 def convert(Operation root not None, patterns_for, TypeConverter converter not None, bint backward=False):
     cdef Arena arena = root.arena
     cdef Builder builder = builder_for(arena)
     cdef dict table = {}
-    cdef OpData* op = next_in_preorder(<OpData*>node_of(root), <OpData*>root.node)
-    cdef list patterns
-    cdef size_t pending
+    cdef Operation child, following
+    cdef OpData* op
+    cdef list children = [each for region in root.regions for block in region.blocks for each in block.ops]
     builder.converter = converter
     start_listening(arena, INSERTIONS)
     try:
-        while op != NULL:
-            arena.enqueue(op)
-            op = next_in_preorder(op, <OpData*>root.node)
-        if not backward:
-            reverse_since(arena, 0)
-        while True:
-            op = pop(arena)
+        # One function at a time, down to its casts, while it is in the cache.
+        for child in reversed(children) if backward else children:
+            op = <OpData*>child.node
             if op == NULL:
-                break
-            patterns = table.get(<object>op.info)
-            if patterns is None:
-                patterns = table[<object>op.info] = patterns_for(<object>op.info)
-            if patterns:
-                pending = arena.worklist_size
-                lower(builder, op, patterns)
-                if not backward:
-                    reverse_since(arena, pending)
+                continue
+            following = op_handle(arena, op.next) if traits_of(op) & ISOLATED else None
+            while op != NULL:
+                arena.enqueue(op)
+                op = next_in_preorder(op, <OpData*>child.node)
+            drain(builder, patterns_for, table, backward)
+            if following is not None and following.node != NULL and (<OpData*>following.node).previous != NULL:
+                remove_casts(arena, (<OpData*>following.node).previous)
+        remove_casts(arena, <OpData*>node_of(root))
     finally:
         stop_listening(arena)
-    reconcile_unrealized_casts(root)
+
+
+cdef int remove_casts(Arena arena, OpData* root) except -1:
+    cdef OpData* op = next_in_preorder(root, root) if count_of(arena, CAST) else NULL
+    cdef ValueData* source
+    cdef uint32_t i
+    while op != NULL:
+        if op.info == <PyObject*>CAST:
+            source = cast_source(op.operands.value, results_of(op).type) if is_simple_cast(op) else NULL
+            if source != NULL:
+                arena.replace_uses(results_of(op), source)
+            arena.enqueue(op)
+        op = next_in_preorder(op, root)
+    while True:
+        op = pop(arena)
+        if op == NULL:
+            return 0
+        if op.info == <PyObject*>CAST and is_unused(op):
+            for i in range(op.operand_count):
+                arena.enqueue(defining_op(op.operands[i].value))
+            arena.erase_op(op)
 
 
 def reconcile_unrealized_casts(Operation root not None):
     """Remove the casts between types that cancel out or are unused."""
-    cdef Arena arena = root.arena
-    cdef OpData* op = next_in_preorder(<OpData*>node_of(root), <OpData*>root.node)
-    cdef ValueData* source
-    cdef uint32_t i
-    start_listening(arena, INSERTIONS)
+    node_of(root)
+    start_listening(root.arena, INSERTIONS)
     try:
-        while op != NULL:
-            if op.info == <PyObject*>CAST:
-                source = cast_source(op.operands.value, results_of(op).type) if is_simple_cast(op) else NULL
-                if source != NULL:
-                    arena.replace_uses(results_of(op), source)
-                arena.enqueue(op)
-            op = next_in_preorder(op, <OpData*>root.node)
-        while True:
-            op = pop(arena)
-            if op == NULL:
-                break
-            if op.info == <PyObject*>CAST and is_unused(op):
-                for i in range(op.operand_count):
-                    arena.enqueue(defining_op(op.operands[i].value))
-                arena.erase_op(op)
+        remove_casts(root.arena, <OpData*>root.node)
     finally:
-        stop_listening(arena)
+        stop_listening(root.arena)
