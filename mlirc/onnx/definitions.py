@@ -19,7 +19,7 @@ from mlirc.onnx.scalars import Scalar
 from mlirc.onnx.scope import canonical
 from mlirc.onnx.tensors import NotConstant, Tensor
 
-OLDEST_OPSET, NEWEST_OPSET = 7, 29
+NEWEST_OPSET = 29
 _VARIADIC = 4  # in the flags of a code object
 
 Ints = tuple[int, ...]
@@ -48,24 +48,28 @@ def _accepts(hint: Any, value: Any) -> bool:
 
 
 class Definition:
-    """The meaning of an op in the opsets up to `last`."""
+    """The meaning of an op in the opsets from `first` to `last`."""
 
-    def __init__(self, op_type: str, function: Any, last: int) -> None:
+    def __init__(self, op_type: str, function: Any, first: int, last: int, like: Any) -> None:
         code = function.__code__
-        self.op_type, self.function, self.last = op_type, function, last
+        self.op_type, self.function, self.first, self.last = op_type, function, first, last
         self.name = f"onnx.{op_type}" if last == NEWEST_OPSET else f"onnx.{op_type}V{last}"
         count = code.co_argcount + code.co_kwonlyargcount
         self.operands: Sequence[str] = code.co_varnames[: code.co_argcount]
-        self.keywords: Sequence[str] = code.co_varnames[code.co_argcount : count]
+        self._attributes_from = like = like or function
+        self.keywords: Sequence[str] = like.__code__.co_varnames[like.__code__.co_argcount :][
+            : like.__code__.co_kwonlyargcount
+        ]
         self.variadic: str | None = code.co_varnames[count] if code.co_flags & _VARIADIC else None
         self.defaults = dict(zip(self.operands[::-1], (function.__defaults__ or ())[::-1], strict=False))
-        self.defaults |= function.__kwdefaults__ or {}
+        self.defaults |= like.__kwdefaults__ or {}
 
     @cached_property
     def hints(self) -> dict[str, Any]:
         """With no annotation, an operand is an element and an attribute is like its default."""
         implied = {name: type(self.defaults[name]) for name in self.keywords if name in self.defaults}
-        return dict.fromkeys([*self.operands, self.variadic], Scalar) | implied | self.function.__annotations__
+        declared = self._attributes_from.__annotations__ | self.function.__annotations__
+        return dict.fromkeys([*self.operands, self.variadic], Scalar) | implied | declared
 
     @property
     def subgraphs(self) -> list[str]:
@@ -111,13 +115,18 @@ DEFINITIONS: dict[str, list[Definition]] = {}
 """By op type, oldest first."""
 
 
-def onnx_op(*op_types: str, until: int = NEWEST_OPSET) -> Callable[[Function], Function]:
-    """`until` is the last opset of a meaning that later changed. The op is then named as `onnx.SoftmaxV12` is."""
+def onnx_op(
+    *op_types: str, since: int = 1, until: int = NEWEST_OPSET, like: Any = None
+) -> Callable[[Function], Function]:
+    """`until` is the last opset of a meaning that later changed. The op is then named as `onnx.SoftmaxV12` is.
+
+    Before `since` the op has a meaning that is not supported. `like` is a function whose attributes this one takes.
+    """
 
     def add(function: Function) -> Function:
         for op_type in op_types:
             versions = DEFINITIONS.setdefault(op_type, [])
-            versions.append(Definition(op_type, function, until))
+            versions.append(Definition(op_type, function, since, until, like))
             versions.sort(key=lambda each: each.last)
         return function
 
@@ -127,6 +136,10 @@ def onnx_op(*op_types: str, until: int = NEWEST_OPSET) -> Callable[[Function], F
 def onnx_ops(**rows: Callable[..., Any]) -> None:
     for op_type, function in rows.items():
         onnx_op(op_type)(function)
+
+
+def definition_of(op_type: str, opset: int) -> Definition | None:
+    return next((each for each in DEFINITIONS.get(op_type, ()) if each.first <= opset <= each.last), None)
 
 
 def sizes_in(source: Integers) -> list[Index]:

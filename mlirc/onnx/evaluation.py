@@ -26,10 +26,6 @@ def constant_tensor(attribute: Any) -> Tensor:
     return Tensor(Constant(attribute, dtype))
 
 
-def type_of(x: Tensor) -> TensorType:
-    return tensor_type(x.shape, x.dtype)
-
-
 def with_bits_as(value: Value, element: Type) -> Value:
     """Between a tensor of unsigned integers and the signless one that is computed on."""
     type = value.type.replace(element=element)
@@ -86,9 +82,9 @@ class Evaluation:
         """A static size in the op's own type is kept, and checked."""
         if declared is none:
             return x
-        agrees = declared.element is x.dtype and views.shapes_agree(declared, type_of(x))
-        require(agrees, f"has a result of type '{declared}', but computes '{type_of(x)}'")
-        if not declared.is_ranked or declared is type_of(x):
+        agrees = declared.element is x.dtype and views.shapes_agree(declared, x.type)
+        require(agrees, f"has a result of type '{declared}', but computes '{x.type}'")
+        if not declared.is_ranked or declared is x.type:
             return x
         shape = [
             size if static is None else same(size, static) for size, static in zip(x.shape, declared.shape, strict=True)
@@ -98,12 +94,12 @@ class Evaluation:
     def _run_subgraph(self, block: Block, *arguments: Tensor) -> list[Tensor]:
         require(len(arguments) == len(block.arguments), f"needs a subgraph with {len(arguments)} inputs")
         for argument, x in zip(block.arguments, arguments, strict=True):
-            self.tensors[argument], argument.type = x, type_of(x)
+            self.tensors[argument], argument.type = x, x.type
         for op in block.ops[:-1]:
             if isinstance(op, Node):
                 with scope().b.located(op):
                     for value, result in zip(op.outputs, self.run(op), strict=True):
-                        value.type = type_of(result)
+                        value.type = result.type
             else:
                 require(op.name == "onnx.NoValue", f"can have only onnx ops in a subgraph, not '{op.name}'")
         return list(map(self.tensor_of, block.terminator.operands))

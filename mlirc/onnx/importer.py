@@ -13,7 +13,7 @@ from mlirc.ir import Attribute, Block, Builder, CompileError, Type, Value
 from mlirc.ir.attributes import ArrayAttr, DictionaryAttr, FloatAttr, IntegerAttr, StringAttr
 from mlirc.ir.diagnostics import suggestion
 from mlirc.ir.types import FunctionType, IntegerType, TensorType, UnrankedTensorType, f32, none, sizes_agree
-from mlirc.onnx.definitions import DEFINITIONS, NEWEST_OPSET, OLDEST_OPSET
+from mlirc.onnx.definitions import DEFINITIONS, NEWEST_OPSET, Definition, definition_of
 from mlirc.onnx.dialect import NODES, NoValue, Yield
 from mlirc.onnx.elements import attribute_of
 from mlirc.onnx.model import Model, Port, errors_at
@@ -62,8 +62,8 @@ class _Importer:
     def entry(self, inputs: Mapping[str, Type], values: Mapping[str, Attribute]) -> func.Func:
         model, b = self.model, self.b
         opset = _opset(model.proto.opset_import, NEWEST_OPSET)
-        if not OLDEST_OPSET <= opset <= NEWEST_OPSET:
-            raise CompileError(f"opset {opset} is not supported; opsets {OLDEST_OPSET} to {NEWEST_OPSET} are")
+        if not 1 <= opset <= NEWEST_OPSET:
+            raise CompileError(f"opset {opset} is not supported; the newest that is supported is {NEWEST_OPSET}")
         with b.at_end(self.module.top), b.located(model.location):
             attributes = {"arg_attrs": _names(model.inputs), "res_attrs": _names(model.outputs)}
             function = func.define(b, ENTRY, list(inputs.values()), [], **attributes)
@@ -108,8 +108,8 @@ class _Importer:
                 }
                 if function := self.functions.get((node.domain, node.op_type, node.overload)):
                     results = self.inlined(function, inputs, attributes, frame)
-                elif node.domain in _DEFAULT_DOMAINS and node.op_type in DEFINITIONS:
-                    results = self.node(node, inputs, attributes, frame)
+                elif node.domain in _DEFAULT_DOMAINS and (definition := definition_of(node.op_type, frame.opset)):
+                    results = self.node(node, definition, inputs, attributes, frame)
                 else:
                     op = f"{node.domain}{node.domain and '.'}{node.op_type}"
                     self.unsupported.setdefault(op, []).append(repr(name))
@@ -128,9 +128,9 @@ class _Importer:
         self.nodes(function.node, frame)
         return [self.value(name, frame) for name in function.output]
 
-    def node(self, node: Message, inputs: list[Value], attributes: dict[str, Message], frame: Frame) -> Sequence[Value]:
-        versions = DEFINITIONS[node.op_type]
-        definition = next((each for each in versions if frame.opset <= each.last), versions[-1])
+    def node(
+        self, node: Message, definition: Definition, inputs: list[Value], attributes: dict[str, Message], frame: Frame
+    ) -> Sequence[Value]:
         graphs = [attributes.pop(name).g if name in attributes else None for name in definition.subgraphs]
         count = max((position for position, name in enumerate(node.output, 1) if name), default=1)
         count = len(node.output) if "output_count" in definition.keywords else count

@@ -9,7 +9,7 @@ from mlirc.ir import Block, Op
 from mlirc.ir.access import is_pure
 from mlirc.ir.traits import TERMINATOR
 from mlirc.onnx.dialect import Node, NoValue
-from mlirc.onnx.evaluation import Evaluation, for_each_block, is_read_by_onnx, refine, type_of, with_bits_as
+from mlirc.onnx.evaluation import Evaluation, for_each_block, is_read_by_onnx, refine, with_bits_as
 from mlirc.onnx.scope import scope
 
 
@@ -21,7 +21,7 @@ def _lower(block: Block, keeps_sizes: bool) -> None:
             with b.before(op):
                 for value, result in zip(op.outputs, evaluation.run(op), strict=True):
                     if not all(is_read_by_onnx(user) and _outermost(user).block is block for user in value.users):
-                        refine(value, type_of(result))
+                        refine(value, result.type)
                         lowered = with_bits_as(result.value, result.dtype)
                         value.replace_uses(lowered)
                         evaluation.tensors[lowered] = result

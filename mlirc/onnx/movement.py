@@ -11,7 +11,7 @@ from mlirc.ir import Value
 from mlirc.ir.types import i64
 from mlirc.onnx.elements import np
 from mlirc.onnx.scalars import common_type, scalar, where
-from mlirc.onnx.scope import Shape, canonical, require, same, scope
+from mlirc.onnx.scope import Shape, canonical, part_size, require, same, scope
 from mlirc.onnx.tensors import MOST_LISTED, Tensor, computed, full, known, positions, require_all
 
 
@@ -77,3 +77,22 @@ def gathered(x: Tensor, indices: Tensor, axis: int) -> Tensor:
     shape = replaced(x.shape, axis, *indices.shape)
     at = positions(shape)
     return x.take(*at[:axis], indices.placed(shape, range(axis, axis + indices.rank)), *at[axis + indices.rank :])
+
+
+def row_of(x: Tensor, axis: int, position: Index) -> Tensor:
+    return narrowed(x, axis, position, 1).reshape(replaced(x.shape, axis))
+
+
+def flipped(x: Tensor, axes: Sequence[int]) -> Tensor:
+    starts = [size - 1 if axis in axes else 0 for axis, size in enumerate(x.shape)]
+    return sliced(x, starts, x.shape, [-1 if axis in axes else 1 for axis in range(x.rank)])
+
+
+def split_axis(x: Tensor, axis: int, parts: int) -> Tensor:
+    """With the dimension `axis` as two, of which the first has size `parts`."""
+    return x.reshape(replaced(x.shape, axis, parts, part_size(x.shape[x.axis(axis)], parts, f"axis {axis}")))
+
+
+def ranked(x: Tensor, *ranks: int) -> Tensor:
+    require(x.rank in ranks, f"needs an operand of rank {' or '.join(map(str, ranks))}, but has rank {x.rank}")
+    return x

@@ -10,7 +10,7 @@ from math import prod
 from typing import Any
 
 from mlirc.dialects import cf
-from mlirc.dialects.arith.operators import Index, any_of, compare, select
+from mlirc.dialects.arith.operators import Index, any_of, compare, quotient, select
 from mlirc.ir import Block, Builder, CompileError, Op, Value
 from mlirc.onnx.sizes import Sizes
 
@@ -60,8 +60,7 @@ def require(condition: Value | bool, message: str) -> None:
     elif (key := ("checked", here.sizes.form(condition))) not in here.built:
         here.built[key] = True
         assert here.origin
-        where = here.origin.location.describe() if here.origin.location else ""
-        cf.check(here.b, condition, f"{where}{where and ': '}'{here.origin.name}' op {message}")
+        cf.check(here.b, condition, f"'{here.origin.name}' op {message}")
 
 
 def canonical(size: Index) -> Index:
@@ -101,6 +100,14 @@ def same(first: Index, second: Index, what: str = "sizes") -> Index:
 def same_shape(first: Shape, second: Shape, what: str = "shapes") -> list[Index]:
     require(len(first) == len(second), f"needs equal {what}, but has {spell_shape(first)} and {spell_shape(second)}")
     return [same(a, b, what) for a, b in zip(first, second, strict=True)]
+
+
+def part_size(total: Index, parts: int, what: str) -> Index:
+    message = f"cannot divide its {what} into {parts} equal parts"
+    require(parts > 0, message)
+    size = scope().sizes.exact_quotient(total, parts) or quotient(total, parts)
+    require(compare(canonical(size * parts), "==", canonical(total)), message)
+    return size
 
 
 def broadcast_size(first: Index, second: Index) -> Index:

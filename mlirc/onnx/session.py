@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import mlirc
+from mlirc.compiler.library import load_library
 from mlirc.ir.diagnostics import suggestion
 from mlirc.ir.types import bf16
 from mlirc.onnx.elements import numpy_name, onnx_name
@@ -69,7 +69,7 @@ class InferenceSession:
     ) -> None:
         self._model: Any = Model(model)
         self._options = {"threads": threads or getattr(sess_options, "intra_op_num_threads", 0) or None}
-        self._options["opt_level"] = opt_level
+        self._options["level"] = opt_level
         self._shapes = dict(shapes or {})
         self._inputs = {port.name: self._as_pinned(port) for port in self._model.inputs}
         self._outputs: list[Port] = self._model.outputs
@@ -134,7 +134,7 @@ class InferenceSession:
             port._replace(element=type.element, shape=list(type.shape) if port.shape is None else port.shape)
             for port, type in zip(self._model.outputs, inferred.function_type.results, strict=True)
         ]
-        return mlirc.compile(module, **self._options)[ENTRY]
+        return load_library(module, **self._options)[ENTRY]
 
     def _specialise_more(self, problem: NotConstant) -> None:
         """On the shapes of the inputs behind `problem`; if those are known, on the values of the small ones."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from mlirc.ir import Block, Op
 from mlirc.onnx.dialect import Node
-from mlirc.onnx.evaluation import Evaluation, for_each_block, refine, type_of
+from mlirc.onnx.evaluation import Evaluation, for_each_block, refine
 from mlirc.onnx.scope import scope
 
 
@@ -19,7 +19,7 @@ def _infer(block: Block) -> None:
             op.erase()
     for value, result in evaluation.tensors.items():
         if value.block is block:
-            refine(value, type_of(result))
+            refine(value, result.type)
 
 
 def shape_inference(root: Op) -> None:

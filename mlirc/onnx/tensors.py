@@ -14,7 +14,7 @@ from mlirc.dialects import linalg, tensor, views
 from mlirc.dialects.arith.operators import Index, any_of, compare, select
 from mlirc.ir import CompileError, Type, Value
 from mlirc.ir.affine import AffineExpr, AffineMap, as_expr, dim, dims
-from mlirc.ir.types import i1, i64
+from mlirc.ir.types import TensorType, i1, i64
 from mlirc.onnx import scalars
 from mlirc.onnx.elements import as_array, limits, np, signless
 from mlirc.onnx.scalars import ManyValues, Operators, Scalar, scalar
@@ -47,6 +47,10 @@ class Tensor(Operators):
     @property
     def rank(self) -> int:
         return len(self.shape)
+
+    @property
+    def type(self) -> TensorType:
+        return tensor_type(self.shape, self.dtype)
 
     @property
     def size(self) -> Index:
@@ -201,15 +205,16 @@ class Tensor(Operators):
 
     def read(self, *indices: Any) -> Scalar:
         """One element. The caller has made sure that the indices are in range."""
-        if not isinstance(self.source, Positions) and all(each.right is None for each in self.subscripts):
-            indices = tuple(scalar(each.evaluate(indices)) for each in self.subscripts)
-            if self.source.is_constant and all(each.is_constant for each in indices):
-                return Scalar(self.source.array[tuple(each.held for each in indices)], self.dtype)
-            if self.source.is_known and all(each.number is not None for each in indices):
-                return self.source.array[tuple(each.number for each in indices)]
-            positions = [each.index for each in indices]
-            return Scalar(scope().b(tensor.Extract, self.source.value(), positions), self.dtype)
-        return (known(self.array, self.dtype) if self.is_known else self.stored()).read(*indices)
+        at = [scalar(each.evaluate(indices)) for each in self.subscripts]
+        if isinstance(self.source, Positions):
+            return at[0]
+        if self.source.is_constant and all(each.is_constant for each in at) and self.source.array.size:
+            return Scalar(self.source.array[tuple(each.held for each in at)], self.dtype)
+        if self._is_uniform():
+            return self._uniform_element()
+        if isinstance(self.source, Listed) and all(each.number is not None for each in at):
+            return self.source.array[tuple(each.number for each in at)]
+        return Scalar(scope().b(tensor.Extract, self.source.value(), [each.index for each in at]), self.dtype)
 
     def items(self) -> list[Scalar]:
         """Every element, in row-major order."""

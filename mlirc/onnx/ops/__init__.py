@@ -1,3 +1,18 @@
 """The definitions of the ONNX ops, a module a family."""
 
-from mlirc.onnx.ops import elementwise, indexing, normalisation, products, reductions, shapes, windows  # noqa: F401
+from mlirc.onnx.ops import (  # noqa: F401
+    attention,
+    control,
+    elementwise,
+    indexing,
+    losses,
+    normalisation,
+    products,
+    quantisation,
+    recurrent,
+    reductions,
+    sampling,
+    selection,
+    shapes,
+    windows,
+)

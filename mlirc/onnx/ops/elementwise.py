@@ -4,10 +4,11 @@ import functools
 import math
 from typing import Any, Literal
 
-from mlirc.ir.types import f64, i1, i64
+from mlirc.dialects import arith
+from mlirc.ir.types import byte_size, f64, i1, i64
 from mlirc.onnx import scalars
 from mlirc.onnx.definitions import constants_in, onnx_op, onnx_ops
-from mlirc.onnx.elements import element_type, is_float, is_unsigned
+from mlirc.onnx.elements import element_type, is_float, is_unsigned, signless
 from mlirc.onnx.scalars import (
     Scalar,
     absolute,
@@ -26,8 +27,8 @@ from mlirc.onnx.scalars import (
     tanh,
     where,
 )
-from mlirc.onnx.scope import require
-from mlirc.onnx.tensors import Tensor, full
+from mlirc.onnx.scope import require, scope
+from mlirc.onnx.tensors import Tensor, full, loops
 
 
 def _function(function: Any) -> Any:
@@ -71,7 +72,6 @@ onnx_ops(
     Where=lambda condition, x, y: where(condition, x, y),
     Relu=lambda x: maximum(x, 0),
     LeakyRelu=lambda x, *, alpha=0.01: where(x < 0, x * alpha, x),
-    PRelu=lambda x, slope: where(x < 0, x * slope, x),
     ThresholdedRelu=lambda x, *, alpha=1.0: where(x > alpha, x, 0),
     Elu=lambda x, *, alpha=1.0: elu(x, alpha),
     Celu=lambda x, *, alpha=1.0: where(x < 0, expm1(x / alpha) * alpha, x),
@@ -92,6 +92,7 @@ for _name in "Exp Expm1 Log Log1p Sqrt Tanh Erf Sin Cos Floor Ceil".split():
 for _name in "tan sinh cosh asin acos atan asinh acosh atanh".split():
     onnx_op(_name.title())(_function(primitive(_name.replace("a", "arc", _name[0] == "a"), f"math.{_name}")))
 
+onnx_op("PRelu", since=7)(lambda x, slope: where(x < 0, x * slope, x))
 onnx_op("And", "BitwiseAnd")(lambda a, b: a & b)
 onnx_op("Or", "BitwiseOr")(lambda a, b: a | b)
 onnx_op("Xor", "BitwiseXor")(lambda a, b: a ^ b)
@@ -164,9 +165,28 @@ def identity(x: Tensor) -> Tensor:
     return x
 
 
-@onnx_op("Dropout")
+@onnx_op("Dropout", since=7)
 def dropout(x: Tensor, ratio: Tensor | float = 0.5, training_mode: Tensor | None = None, *, seed: int = 0) -> Any:
     """Only where it drops nothing."""
     if training_mode and constants_in(training_mode, "training mode") != [False]:
         require(constants_in(ratio, "ratio") == [0], "does not support training")
     return x, full(x.shape, True, i1)
+
+
+@onnx_op("SwiGLU")
+def swiglu(gate: Scalar, x: Scalar, *, alpha: float = 1.0) -> Scalar:
+    return (gate.widen() * sigmoid(gate.widen() * alpha) * x.widen()).cast(x.dtype)
+
+
+@onnx_op("GeGLU", like=gelu)
+def geglu(gate: Scalar, x: Scalar, **settings: Any) -> Scalar:
+    return (gelu(gate.widen(), **settings) * x.widen()).cast(x.dtype)
+
+
+@onnx_op("BitCast")
+def bit_cast(x: Tensor, *, to: int) -> Tensor:
+    dtype = element_type(to)
+    require(byte_size(dtype) == byte_size(x.dtype), f"cannot read the bits of {x.dtype} as {dtype}")
+    if i1 in (dtype, x.dtype) or signless(dtype) is signless(x.dtype):
+        return x.cast(dtype)
+    return loops(lambda each: Scalar(scope().b(arith.Bitcast, each.value, type=signless(dtype)), dtype), [x])

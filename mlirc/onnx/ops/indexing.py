@@ -3,13 +3,23 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from mlirc.dialects.arith.operators import Index, compare, maximum, minimum, quotient, select, tiles
+from mlirc.dialects.arith.operators import Index, compare, maximum, minimum, select, tiles
 from mlirc.ir.types import i64
 from mlirc.onnx.definitions import Integers, Ints, constants_in, onnx_op, sizes_in
-from mlirc.onnx.movement import checked_indices, concatenated, gathered, narrowed, padded, replaced, sliced
+from mlirc.onnx.movement import (
+    checked_indices,
+    concatenated,
+    gathered,
+    narrowed,
+    padded,
+    ranked,
+    replaced,
+    row_of,
+    sliced,
+)
 from mlirc.onnx.ops.shapes import checked_shape
 from mlirc.onnx.scalars import Scalar, absolute, clamp, common_type, equal, remainder, scalar, where
-from mlirc.onnx.scope import canonical, is_negative, product, require, require_at_least, same, same_shape
+from mlirc.onnx.scope import canonical, is_negative, part_size, product, require, require_at_least, same, same_shape
 from mlirc.onnx.tensors import NotConstant, Tensor, arange, positions, require_all
 
 BEYOND_ANY_SIZE = 1 << 62
@@ -100,11 +110,12 @@ def cropped_and_padded(
     """A negative amount removes elements."""
     cuts = [[maximum(0 - n, 0) if is_negative(n) else 0 for n in amounts] for amounts in (before, after)]
     before, after = ([maximum(n, 0) if is_negative(n) else n for n in amounts] for amounts in (before, after))
-    sizes = checked_shape([size - low - high for size, low, high in zip(x.shape, *cuts, strict=True)])
-    x = sliced(x, cuts[0], sizes, [1] * x.rank)
+    sizes = [size - low - high for size, low, high in zip(x.shape, *cuts, strict=True)]
     shape = checked_shape([size + low + high for size, low, high in zip(sizes, before, after, strict=True)])
     if mode == "constant":
-        return padded(x, before, after, element)
+        checked_shape([size + low + high for size, low, high in zip(x.shape, before, after, strict=True)])
+        return sliced(padded(x, before, after, element), cuts[0], shape, [1] * x.rank)
+    x = sliced(x, cuts[0], checked_shape(sizes), [1] * x.rank)
     at = positions(shape)
     for axis, (low, high) in enumerate(zip(before, after, strict=True)):
         if (low, high) != (0, 0):
@@ -171,7 +182,7 @@ def slice_positions(x: Tensor, indices: Tensor, batch: int = 0) -> list[Tensor]:
     require(0 < depth <= x.rank - batch, f"has index tuples of length {depth} for a rank of {x.rank}")
     same_shape(outer[:batch], x.shape[:batch], "batch sizes")
     shape = [*outer, *x.shape[batch + depth :]]
-    columns = [narrowed(indices, len(outer), column, 1).reshape(outer) for column in range(depth)]
+    columns = [row_of(indices, len(outer), column) for column in range(depth)]
     chosen = [
         checked_indices(each, size).placed(shape, range(len(outer)))
         for each, size in zip(columns, x.shape[batch:], strict=False)
@@ -215,23 +226,18 @@ def reverse_sequence(
     return x.take(*replaced(at, time_axis, times))  # type: ignore[arg-type]
 
 
-def _divided(x: Tensor, axis: int, parts: int) -> Index:
-    require(x.rank == 4 and parts > 0, f"needs a rank of 4 and a positive block size, but has rank {x.rank}")
-    size = quotient(x.shape[axis], parts)
-    require(compare(canonical(size * parts), "==", x.shape[axis]), f"cannot divide axis {axis} by {parts}")
-    return size
-
-
 @onnx_op("DepthToSpace")
 def depth_to_space(x: Tensor, *, blocksize: int, mode: Literal["DCR", "CRD"] = "DCR") -> Tensor:
-    channels, (batch, _, height, width), n = _divided(x, 1, blocksize * abs(blocksize)), x.shape, blocksize
+    (batch, total, height, width), n = ranked(x, 4).shape, blocksize
+    channels = part_size(total, n * abs(n), "channels")
     depth, order = ([n, n, channels], [0, 3, 4, 1, 5, 2]) if mode == "DCR" else ([channels, n, n], [0, 1, 4, 2, 5, 3])
     return x.reshape([batch, *depth, height, width]).transpose(order).reshape([batch, channels, height * n, width * n])
 
 
 @onnx_op("SpaceToDepth")
 def space_to_depth(x: Tensor, *, blocksize: int, mode: Literal["DCR", "CRD"] = "DCR") -> Tensor:
-    height, width, n = _divided(x, 2, blocksize), _divided(x, 3, blocksize), blocksize
+    n = blocksize
+    height, width = (part_size(size, n, "height and width") for size in ranked(x, 4).shape[2:])
     blocks = x.reshape([*x.shape[:2], height, n, width, n])
     moved = blocks.transpose([0, 3, 5, 1, 2, 4] if mode == "DCR" else [0, 1, 3, 5, 2, 4])
     return moved.reshape([x.shape[0], x.shape[1] * n * n, height, width])

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
-from mlirc.dialects.arith.operators import quotient
 from mlirc.ir.affine import dim, dims
 from mlirc.onnx.definitions import Ints, onnx_op
 from mlirc.onnx.elements import element_type, widened
-from mlirc.onnx.movement import padded, replaced
+from mlirc.onnx.movement import padded, replaced, split_axis
 from mlirc.onnx.ops.reductions import norm, position_of
-from mlirc.onnx.scalars import equal, exp, float_power, log, sqrt, where
-from mlirc.onnx.scope import product, require, same, same_shape
+from mlirc.onnx.scalars import equal, exp, float_power, log1p, sqrt, where
+from mlirc.onnx.scope import product, require, same_shape
 from mlirc.onnx.tensors import Axes, Tensor, positions
 
 
@@ -23,7 +22,10 @@ def softmax(x: Tensor, axis: int) -> Tensor:
 def log_softmax(x: Tensor, axis: int) -> Tensor:
     y = x.widen()
     shifted = y - y.max(axis, keepdims=True)
-    return (shifted - log(exp(shifted).sum(axis, keepdims=True))).cast(x.dtype)
+    # The 1 of the largest element stays out of the sum, where it would swamp the others.
+    others = shifted.map(lambda each: where(equal(each, 0), 0, exp(each))).sum(axis, keepdims=True)
+    ties = equal(shifted, 0).cast(y.dtype).sum(axis, keepdims=True)
+    return (shifted - log1p(others + (ties - 1))).cast(x.dtype)
 
 
 def hardmax(x: Tensor, axis: int) -> Tensor:
@@ -65,7 +67,7 @@ def per_channel(x: Tensor, values: Tensor) -> Tensor:
     return values.cast(widened(x.dtype)).unsqueeze(range(1, x.rank - 1))
 
 
-@onnx_op("BatchNormalization")
+@onnx_op("BatchNormalization", since=7)
 def batch_normalization(
     x: Tensor,
     scale: Tensor,
@@ -97,10 +99,7 @@ def instance_normalization(x: Tensor, scale: Tensor, bias: Tensor, *, epsilon: f
 
 def _standardised_groups(x: Tensor, count: int, epsilon: float) -> Tensor:
     """With the shape (batch, group, channel in it, ...)."""
-    require(x.rank > 1 and count > 0, f"cannot make {count} groups of channels in a tensor of rank {x.rank}")
-    size = quotient(x.shape[1], count)
-    same(size * count, x.shape[1], "numbers of channels in the groups and the input")
-    return _standardised(x.widen().reshape(replaced(x.shape, 1, count, size)), range(2, x.rank + 1), epsilon)
+    return _standardised(split_axis(x.widen(), 1, count), range(2, x.rank + 1), epsilon)
 
 
 @onnx_op("GroupNormalization", until=20)

@@ -1,0 +1,126 @@
+"""Integers that stand for real numbers, by a scale and a zero point."""
+
+from typing import Any
+
+from mlirc.dialects.arith.operators import tiles
+from mlirc.ir import Type
+from mlirc.ir.types import f32, f64, i32
+from mlirc.onnx.definitions import onnx_op
+from mlirc.onnx.elements import element_type, is_float, limits, u8
+from mlirc.onnx.movement import gathered, ranked, replaced
+from mlirc.onnx.ops.products import matrix_product
+from mlirc.onnx.ops.windows import conv
+from mlirc.onnx.scalars import Scalar, clamp, equal, maximum, minimum, rint, where
+from mlirc.onnx.scope import require, same_shape
+from mlirc.onnx.tensors import Tensor, arange, full
+
+
+def _spread(parameter: Tensor | None, x: Tensor, axis: int, block_size: int = 0) -> Tensor:
+    """A scale or zero point for the whole of `x`, for each position along `axis`, or for each block along it."""
+    if not parameter or parameter.size == 1:
+        return parameter.reshape([]) if parameter else full([], 0, x.dtype)
+    axis = x.axis(axis)
+    if block_size > 0:
+        same_shape(parameter.shape, replaced(x.shape, axis, tiles(x.shape[axis], block_size)), "numbers of blocks")
+        return gathered(parameter, arange(x.shape[axis]) / block_size, axis)
+    return ranked(parameter, 1).broadcast_to([x.shape[axis]]).unsqueeze(range(1, x.rank - axis))
+
+
+def _saturated(scaled: Tensor, zero: Tensor, dtype: Type) -> Tensor:
+    require(not is_float(dtype) and dtype.width <= 16, f"cannot quantise to {dtype}")
+
+    def element(each: Scalar, offset: Scalar) -> Scalar:
+        total = rint(each.widen()) + offset.cast(each.widen().dtype)
+        return clamp(where(equal(total, total), total, 0), *limits(dtype)).cast(dtype)
+
+    return scaled.map(element, zero)
+
+
+@onnx_op("QuantizeLinear")
+def quantize(
+    x: Tensor,
+    scale: Tensor,
+    zero: Tensor | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+    precision: int = 0,
+    saturate: int = 1,
+) -> Tensor:
+    exact = element_type(precision) if precision else scale.dtype if is_float(scale.dtype) else f64
+    dtype = zero.dtype if zero else element_type(output_dtype) if output_dtype else u8
+    scale, zero = (_spread(each, x, axis, block_size) for each in (scale, zero))
+    return _saturated(x.cast(exact) / scale.cast(exact), zero, dtype)
+
+
+def _centred(x: Tensor, zero: Tensor | None, axis: int, block_size: int = 0) -> Tensor:
+    require(not is_float(x.dtype), f"does not take elements of type {x.dtype}")
+    return x.cast(i32) - _spread(zero, x, axis, block_size).cast(i32) if zero else x.cast(i32)
+
+
+@onnx_op("DequantizeLinear")
+def dequantize(
+    x: Tensor, scale: Tensor, zero: Tensor | None = None, *, axis: int = 1, block_size: int = 0, output_dtype: int = 0
+) -> Tensor:
+    real = _centred(x, zero, axis, block_size).cast(f32) * _spread(scale, x, axis, block_size).cast(f32)
+    return real.cast(element_type(output_dtype) if output_dtype else scale.dtype)
+
+
+@onnx_op("DynamicQuantizeLinear")
+def dynamic_quantize(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    least, most = minimum(x.min(), 0), maximum(x.max(), 0)
+    scale = where(equal(least, most), 1, (most - least) / 255)
+    zero = _saturated(-least / scale, full([], 0, u8), u8)
+    return _saturated(x / scale, zero, u8), scale, zero
+
+
+def _by_row(parameter: Tensor) -> Tensor:
+    return parameter.unsqueeze([1]) if parameter.rank == 1 and parameter.size != 1 else parameter
+
+
+@onnx_op("MatMulInteger")
+def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
+    zeros = a_zero and _by_row(a_zero), b_zero
+    left, right = (
+        x.cast(i32) - zero.cast(i32).broadcast_to(x.shape) if zero else x.cast(i32)
+        for x, zero in zip((a, b), zeros, strict=True)
+    )
+    return matrix_product(left, right)
+
+
+@onnx_op("QLinearMatMul")
+def quantized_matmul(
+    a: Tensor, a_scale: Tensor, a_zero: Tensor, b: Tensor, b_scale: Tensor, b_zero: Tensor, scale: Tensor, zero: Tensor
+) -> Tensor:
+    total = matmul_integer(a, b, a_zero, b_zero)
+    factor = _by_row(a_scale).cast(f32) * b_scale.cast(f32) / _by_row(scale).cast(f32)
+    factor, zero = (
+        each.reshape([]) if each.size == 1 else each.broadcast_to(total.shape) for each in (factor, _by_row(zero))
+    )
+    return _saturated(total.cast(f32) * factor, zero, zero.dtype)
+
+
+@onnx_op("ConvInteger", like=conv)
+def conv_integer(
+    x: Tensor, w: Tensor, x_zero: Tensor | None = None, w_zero: Tensor | None = None, **window: Any
+) -> Tensor:
+    return conv(_centred(x, x_zero, 1), _centred(w, w_zero, 0), **window)
+
+
+@onnx_op("QLinearConv", like=conv)
+def quantized_conv(
+    x: Tensor,
+    x_scale: Tensor,
+    x_zero: Tensor,
+    w: Tensor,
+    w_scale: Tensor,
+    w_zero: Tensor,
+    scale: Tensor,
+    zero: Tensor,
+    bias: Tensor | None = None,
+    **window: Any,
+) -> Tensor:
+    total = conv(_centred(x, x_zero, 1), _centred(w, w_zero, 0), bias, **window)
+    factor = _spread(w_scale, total, 1) * x_scale.item() / scale.item()
+    return _saturated(total.cast(f32) * factor, _spread(zero, total, 1), zero.dtype)

@@ -1,0 +1,194 @@
+"""Resizing, and sampling on a grid."""
+
+import itertools
+import math
+from typing import Any, Literal
+
+from mlirc.dialects.arith.operators import Index
+from mlirc.ir.types import f32, f64, i64
+from mlirc.onnx.definitions import Floats, Ints, onnx_op, sizes_in
+from mlirc.onnx.elements import is_float, limits
+from mlirc.onnx.movement import gathered, row_of
+from mlirc.onnx.ops.shapes import MOST_ELEMENTS, checked_shape
+from mlirc.onnx.scalars import Scalar, absolute, ceil, clamp, equal, floor, maximum, minimum, rint, scalar, where
+from mlirc.onnx.scope import canonical, require, require_at_least, same
+from mlirc.onnx.tensors import Tensor, arange, positions, vector
+
+Transformation = Literal[
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "align_corners",
+    "asymmetric",
+    "tf_half_pixel_for_nn",
+    "tf_crop_and_resize",
+]
+_ROUNDINGS = {
+    "round_prefer_floor": lambda x: ceil(x - 0.5),
+    "round_prefer_ceil": lambda x: floor(x + 0.5),
+    "floor": floor,
+    "ceil": ceil,
+}
+
+
+def _weight(offset: Scalar, mode: str, a: float = -0.75) -> Scalar:
+    """Of an element at that distance from the point that is sampled."""
+    d = absolute(offset)
+    if mode != "cubic":
+        return maximum(1 - d, 0)
+    return where(d <= 1, (d * (a + 2) - (a + 3)) * d * d + 1, where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
+
+
+def _index(point: Scalar, size: Index) -> Scalar:
+    """The nearest index in range to a whole number, which may be NaN."""
+    return minimum(minimum(where(point > 0, point, 0), size).cast(i64), size - 1)
+
+
+def _source_point(i: Scalar, how: str, scale: Scalar, old: Scalar, new: Scalar, start: Any, end: Any) -> Scalar:
+    centred, exact = (i + 0.5) / scale - 0.5, scale * old
+    if how == "tf_crop_and_resize":
+        return where(new > 1, start + i * (end - start) / (new - 1), (start + end) / 2) * (old - 1)
+    if how == "align_corners":
+        return where(new > 1, i * (old - 1) / (exact - 1), 0)
+    if how == "half_pixel_symmetric":
+        return centred + old / 2 * (1 - new / exact)
+    if how == "pytorch_half_pixel":
+        return where(new > 1, centred, 0)
+    return centred if how == "half_pixel" else (i if how == "asymmetric" else i + 0.5) / scale
+
+
+def _interpolated(
+    x: Tensor, axis: int, points: Tensor, mode: str, a: float, sharpness: Scalar, excludes: bool
+) -> Tensor:
+    """A `sharpness` below 1 widens the filter."""
+    reach, size = ceil((2 if mode == "cubic" else 1) / sharpness), x.shape[axis]
+    points = points.unsqueeze([1])
+    taps = points.map(lambda p, k: floor(p) - reach + 1 + k.cast(f64), arange((reach * 2).cast(i64).index))
+    weights = taps.map(lambda tap, p: _weight((tap - p) * sharpness, mode, a), points)
+    weights = where((taps >= 0) & (taps < size), weights, 0) if excludes else weights
+    weights = (weights / weights.sum(1, keepdims=True)).cast(x.dtype).unsqueeze(range(2, x.rank - axis + 1))
+    terms = gathered(x, taps.map(_index, size), axis).map(lambda each, w: where(equal(w, 0), 0, each * w), weights)
+    return terms.sum(axis + 1)
+
+
+def _targets(old: list[Index], scales: Tensor | None, sizes: Tensor | None, policy: str) -> tuple[list[Scalar], Any]:
+    """The scale and the new size along each axis."""
+    scales, sizes = (each if each and each.size != 0 else None for each in (scales, sizes))
+    given = scales or sizes
+    require(bool(scales) != bool(sizes), "needs either scales or sizes")
+    assert given
+    same(given.size, len(old), "numbers of axes and of scales or sizes")
+    given = given.reshape([len(old)])
+    if scales:
+        factors = [each.cast(f64) for each in given.items()]
+        lengths = [floor(each.cast(f32) * size) for each, size in zip(factors, old, strict=True)]
+    else:
+        new = sizes_in(given)
+        factors = [scalar(1, f64) if a == b else scalar(a, f64) / b for a, b in zip(new, old, strict=True)]
+        if policy == "stretch":
+            return factors, checked_shape(new)
+        common = vector(factors, f64).min() if policy == "not_larger" else vector(factors, f64).max()
+        factors, lengths = [common.item()] * len(old), [floor(common.item() * size + 0.5) for size in old]
+    for factor, length in zip(factors, lengths, strict=True):
+        require(((factor > 0) & (length < MOST_ELEMENTS)).condition, "has a scale that is out of range")
+    rows = zip(factors, lengths, old, strict=True)
+    return factors, checked_shape(
+        [size if factor.number == 1 else length.cast(i64).index for factor, length, size in rows]
+    )
+
+
+@onnx_op("Resize")
+def resize(
+    x: Tensor,
+    roi: Tensor | None = None,
+    scales: Tensor | None = None,
+    sizes: Tensor | None = None,
+    *,
+    antialias: int = 0,
+    axes: Ints | None = None,
+    coordinate_transformation_mode: Transformation = "half_pixel",
+    cubic_coeff_a: float = -0.75,
+    exclude_outside: int = 0,
+    extrapolation_value: float = 0.0,
+    keep_aspect_ratio_policy: Literal["stretch", "not_larger", "not_smaller"] = "stretch",
+    mode: Literal["nearest", "linear", "cubic"] = "nearest",
+    nearest_mode: Literal["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"] = "round_prefer_floor",
+) -> Tensor:
+    how, chosen = coordinate_transformation_mode, x.axes(axes)
+    crops = how == "tf_crop_and_resize"
+    factors, lengths = _targets([x.shape[axis] for axis in chosen], scales, sizes, keep_aspect_ratio_policy)
+    region = roi.cast(f64).items() if roi and crops else [scalar(end, f64) for end in (0, 1) for _ in chosen]
+    require(len(region) == 2 * len(chosen), f"needs {2 * len(chosen)} numbers for its region")
+    y = x if mode == "nearest" else x.widen() if is_float(x.dtype) else x.cast(f64)
+    outside = []
+    for axis, factor, new, start, end in zip(chosen, factors, lengths, region, region[len(chosen) :], strict=False):
+        old = x.shape[axis]
+        if factor.number == 1 and canonical(new) == old and (start.number, end.number) == (0, 1):
+            continue
+        require_at_least(old, minimum(scalar(new), 1).index, "cannot enlarge an empty axis")
+        points = arange(new).cast(f64).map(_source_point, how, factor, scalar(old, f64), scalar(new, f64), start, end)
+        if mode == "nearest":  # In single precision a point that should be half way is exactly so.
+            y = gathered(y, points.map(lambda p, n: _index(_ROUNDINGS[nearest_mode](p.cast(f32)), n), old), axis)
+        else:
+            sharpness = where(equal(scalar(new), 0) | (factor > 1), 1, factor) if antialias else scalar(1, f64)
+            y = _interpolated(y, axis, points, mode, cubic_coeff_a, sharpness, bool(exclude_outside))
+        outside += [((points < 0) | (points > old - 1)).unsqueeze(range(1, x.rank - axis))] if crops else []
+    for each in outside:
+        y = where(each, extrapolation_value, y)
+    return (y if is_float(x.dtype) or y.dtype is x.dtype else clamp(rint(y), *limits(x.dtype))).cast(x.dtype)
+
+
+@onnx_op("Upsample", "Resize", until=10)
+def upsample(x: Tensor, scales: Tensor | Floats, *, mode: Literal["nearest", "linear"] = "nearest") -> Tensor:
+    scales = scales if isinstance(scales, Tensor) else vector(scales, f32)
+    if mode == "nearest":
+        require((scales >= 1).min().item().condition, "supports scales below 1 in mode 'nearest' from opset 11")
+    return resize(x, None, scales, coordinate_transformation_mode="asymmetric", mode=mode, nearest_mode="floor")
+
+
+def _mirrored(point: Scalar, low: float, high: Scalar) -> Scalar:
+    span = high - low
+    rest = point - low - floor((point - low) / (span * 2)) * span * 2
+    return where(span > 0, high - absolute(rest - span), 0)
+
+
+@onnx_op("GridSample")
+def grid_sample(
+    x: Tensor,
+    grid: Tensor,
+    *,
+    align_corners: int = 0,
+    mode: Literal["linear", "nearest", "cubic", "bilinear", "bicubic"] = "linear",
+    padding_mode: Literal["zeros", "border", "reflection"] = "zeros",
+) -> Tensor:
+    require(x.rank == grid.rank > 2, f"has a grid of rank {grid.rank} for an input of rank {x.rank}")
+    same(grid.shape[-1], x.rank - 2, "numbers of coordinates and dimensions")
+    for size in x.shape[2:]:
+        require_at_least(size, 1, "cannot sample an empty input")
+    shape = [same(x.shape[0], grid.shape[0], "batch sizes"), x.shape[1], *grid.shape[1:-1]]
+    kind, dtype = mode.removeprefix("bi"), x.widen().dtype if is_float(x.dtype) else f64
+    margin = 0 if align_corners else 0.5
+
+    def taps(coordinate: Scalar, size: Index) -> list[tuple[Scalar, Scalar]]:
+        """The index and the weight of each element that is read along one axis."""
+        last = scalar(size - 1, dtype)
+        point = (coordinate.cast(dtype) + 1) / 2 * (last + 2 * margin) - margin
+        found = []
+        for step in {"nearest": [0], "linear": [0, 1], "cubic": [-1, 0, 1, 2]}[kind]:
+            tap = rint(point) if kind == "nearest" else floor(point) + step
+            weight = scalar(1, dtype) if kind == "nearest" else _weight(tap - point, kind)
+            weight = where((tap >= 0) & (tap <= last), weight, 0) if padding_mode == "zeros" else weight
+            tap = rint(_mirrored(tap, -margin, last + margin)) if padding_mode == "reflection" else tap
+            found.append((_index(tap, size), weight))
+        return found
+
+    def element(batch: Scalar, channel: Scalar, *coordinates: Scalar) -> Scalar:
+        total = scalar(0, dtype)
+        for corner in itertools.product(*map(taps, coordinates[::-1], x.shape[2:])):
+            indices, weights = zip(*corner, strict=True)
+            weight = math.prod(weights)
+            total += where(equal(weight, 0), 0, x.read(batch, channel, *indices).cast(dtype) * weight)
+        return total.cast(x.dtype)
+
+    columns = [row_of(grid, grid.rank - 1, axis).placed(shape, [0, *range(2, x.rank)]) for axis in range(x.rank - 2)]
+    return Tensor.elementwise(element, *positions(shape)[:2], *columns)
