@@ -1,6 +1,7 @@
 """The definitions of the ONNX ops, a module a family."""
 
 from mlirc.onnx.ops import (  # noqa: F401
+    accumulation,
     attention,
     control,
     elementwise,

@@ -1,76 +1,16 @@
-"""Scatters, running totals, and ops that choose elements by their values."""
+"""Ops that choose elements by their values."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from mlirc.ir.types import i1, i64
 from mlirc.onnx import scalars
-from mlirc.onnx.definitions import constants_in, onnx_op
-from mlirc.onnx.movement import concatenated, flipped, gathered, narrowed, padded, ranked, replaced, row_of
-from mlirc.onnx.ops.indexing import element_positions, floor_remainder, slice_positions
-from mlirc.onnx.scalars import Scalar, absolute, equal, exp, log1p, maximum, minimum, not_equal, where
-from mlirc.onnx.scope import product, require, require_at_least, same_shape
+from mlirc.onnx.definitions import onnx_op
+from mlirc.onnx.movement import concatenated, gathered, narrowed, ranked, replaced, row_of
+from mlirc.onnx.scalars import Scalar, equal, maximum, minimum, not_equal, where
+from mlirc.onnx.scope import product, require_at_least, same_shape
 from mlirc.onnx.sequential import accumulated, repeat, scattered, sorted_order, true_positions, with_part
 from mlirc.onnx.tensors import Tensor, arange, full, positions, require_all
-
-Combination = Literal["none", "add", "mul", "max", "min"]
-_COMBINE = {"none": None, "add": scalars.add, "mul": scalars.multiply, "max": maximum, "min": minimum}
-
-
-@onnx_op("ScatterElements", "Scatter")
-def scatter_elements(
-    x: Tensor, indices: Tensor, updates: Tensor, *, axis: int = 0, reduction: Combination = "none"
-) -> Tensor:
-    return scattered(x, element_positions(x, indices, x.axis(axis)), updates, _COMBINE[reduction])
-
-
-@onnx_op("ScatterND")
-def scatter_nd(x: Tensor, indices: Tensor, updates: Tensor, *, reduction: Combination = "none") -> Tensor:
-    return scattered(x, slice_positions(x, indices), updates, _COMBINE[reduction])
-
-
-@onnx_op("TensorScatter")
-def tensor_scatter(
-    cache: Tensor,
-    update: Tensor,
-    starts: Tensor | None = None,
-    *,
-    axis: int = -2,
-    mode: Literal["linear", "circular"] = "linear",
-) -> Tensor:
-    axis = cache.axis(axis)
-    same_shape(replaced(cache.shape, axis), replaced(update.shape, axis))
-    at: list[Any] = positions(update.shape)
-    room, starts = cache.shape[axis], starts.broadcast_to(cache.shape[:1]) if starts else full(cache.shape[:1], 0, i64)
-    require_at_least(room, update.shape[axis], "has an update that is longer than its cache")
-    target = at[axis] + starts.placed(update.shape, [0])
-    target = target.map(floor_remainder, room) if mode == "circular" else target
-    require_all((target >= 0) & (target < room), "writes outside its cache")
-    return scattered(cache, replaced(at, axis, target), update)
-
-
-def _cumulative(combine: Any, initial: int) -> Any:
-    def definition(x: Tensor, axis: Tensor, *, exclusive: int = 0, reverse: int = 0) -> Tensor:
-        axes = x.axes(constants_in(axis, "axis"))
-        require(len(axes) == 1, f"needs one axis, but has {len(axes)}")
-        y, none = flipped(x.widen(), axes if reverse else []), [0] * x.rank
-        if exclusive:
-            y = narrowed(padded(y, replaced(none, axes[0], 1), none, initial), axes[0], 0, x.shape[axes[0]])
-        return flipped(accumulated(y, axes[0], combine), axes if reverse else []).cast(x.dtype)
-
-    return definition
-
-
-onnx_op("CumSum")(_cumulative(scalars.add, 0))
-onnx_op("CumProd")(_cumulative(scalars.multiply, 1))
-
-
-@onnx_op("LogCumSumExp")
-def log_cum_sum_exp(x: Tensor, *, axis: int = 0) -> Tensor:
-    def combine(a: Scalar, b: Scalar) -> Scalar:
-        return maximum(a, b) + log1p(exp(where(equal(a, b), 0, -absolute(a - b))))
-
-    return accumulated(x.widen(), x.axis(axis), combine).cast(x.dtype)
 
 
 @onnx_op("TopK")
