@@ -1,4 +1,4 @@
-"""`mlirc opt` beside mlir-opt, each as a whole process."""
+"""`mlirc opt` beside mlir-opt, each as a whole process that verifies its input and each pass's output."""
 
 import os
 import shutil
@@ -9,29 +9,73 @@ from pathlib import Path
 
 import pytest
 
-from bench.modules import scalar_module
+from bench.modules import scalar_module, structured_module
 
 COMMANDS = {
     "mlirc": [Path(sys.executable).with_name("mlirc"), "opt"],
     "mlir-opt": ["mlir-opt-22", "--mlir-disable-threading"],
 }
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+MODULES = {
+    "100 lines": lambda: scalar_module(90),
+    "arith, scf, memref": lambda: scalar_module(300_000),
+    "mixed": lambda: scalar_module(300_000, with_calls=True),
+    "one function": lambda: scalar_module(300_000, 300_000, with_calls=True),
+    "structured": lambda: structured_module(200_000),
+}
+JOBS = {
+    "round trip": [],
+    "canonicalize, cse": ["--canonicalize", "--cse"],
+    "to llvm": ["--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts"],
+}
 
 pytestmark = pytest.mark.skipif(not shutil.which("mlir-opt-22"), reason="needs mlir-22-tools")
-module_text = cache(scalar_module)
+
+
+@pytest.fixture(scope="module")
+def source_of(tmp_path_factory):
+    @cache
+    def write(name):
+        path = tmp_path_factory.mktemp("opt") / "in.mlir"
+        path.write_text(MODULES[name]())
+        return path
+
+    return write
+
+
+def run(contestant, source, flags, output):
+    """Gives the peak memory, in KiB."""
+    process = subprocess.Popen([*COMMANDS[contestant], source, *flags, "-o", output], env=ENVIRONMENT)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    assert status == 0
+    return usage.ru_maxrss
+
+
+def count_ops(path):
+    return sum(not line.lstrip().startswith(("^", "}")) for line in path.read_text().splitlines())
 
 
 @pytest.mark.parametrize("contestant", COMMANDS)
-@pytest.mark.parametrize("ops", [pytest.param(100, marks=pytest.mark.small), 300_000])
-def test_round_trip(contest, contestant, ops, tmp_path):
-    source = tmp_path / "in.mlir"
-    source.write_text(module_text(ops, min(ops, 300)))
+@pytest.mark.parametrize(
+    ("module", "job"),
+    [
+        *[pytest.param("100 lines", job, marks=pytest.mark.small) for job in JOBS],
+        *[(module, job) for module in ("mixed", "one function") for job in JOBS],
+        *[(module, "round trip") for module in ("arith, scf, memref", "structured")],
+    ],
+)
+def test_opt(contest, contestant, module, job, source_of, tmp_path):
+    def run_as(name):
+        return run(name, source_of(module), JOBS[job], tmp_path / name)
 
-    def run(name):
-        subprocess.run([*COMMANDS[name], source, "-o", tmp_path / name], check=True, env=ENVIRONMENT)
-
-    contest(f"round trip of {ops:,} ops", contestant, lambda: run(contestant))
-    other = next(name for name in COMMANDS if name != contestant)
-    run(other)
-    is_same = (tmp_path / contestant).read_bytes() == (tmp_path / other).read_bytes()
-    assert is_same
+    contest(f"{job}: {module}", contestant, lambda: run_as(contestant))
+    if contestant != "mlirc":
+        return
+    ours, theirs = tmp_path / "mlirc", tmp_path / "mlir-opt"
+    our_memory, their_memory = map(run_as, COMMANDS)
+    is_same = ours.read_bytes() == theirs.read_bytes()
+    assert is_same or JOBS[job]
+    assert count_ops(ours) <= 1.05 * count_ops(theirs) + 5
+    assert our_memory <= their_memory
+    run("mlir-opt", ours, [], os.devnull)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlirc.ir import registry
@@ -64,6 +65,7 @@ def _describe(cls: Any, name: str) -> OpInfo:
     info = OpInfo(name, cls, cls.traits, list(fields.values()))
     for hook in _HOOKS:
         setattr(info, hook, getattr(cls, hook, None))
+    info.default_dialect = info.default_dialect and sys.intern(info.default_dialect)  # the printer compares by identity
     info.named_after = fields.get(cls.named_after)
     info.refers_to = fields.get(cls.refers_to)
     return info

@@ -1,5 +1,7 @@
 """The tables that an op's declaration becomes, in the form that the core interprets."""
 
+from sys import intern
+
 cdef list every_info = []  # ops point at theirs without counting
 cdef Py_ssize_t MEMO_LIMIT = 4096
 
@@ -51,7 +53,7 @@ cdef class OpInfo:
             raise TypeError(f"'{name}' has more than {MAX_FIELDS} fields")
         self.name = name
         self.encoded_name = name.encode("utf-8", "surrogateescape")
-        self.dialect = name.partition(".")[0]
+        self.dialect = intern(name.partition(".")[0])
         self.cls = cls
         self.traits = traits
         every_info.append(self)

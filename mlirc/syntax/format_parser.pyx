@@ -1,6 +1,7 @@
 # cython: boundscheck=False, wraparound=False
 """Reads an op by interpreting its format."""
 
+from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -10,6 +11,7 @@ from mlirc.ir.handles cimport block_in, region_in, store_attributes
 from mlirc.ir.interned cimport Interned, intern
 from mlirc.ir.schema cimport ATTRIBUTE, MANY, ONE, OPERAND, REGION, RESULT, SUCCESSOR
 from mlirc.ir.storage cimport BlockData, attach_region, attributes_of, keep, link_use, results_of, successors_of
+from mlirc.syntax.memo cimport recall
 from mlirc.syntax.recall cimport is_same_name
 from mlirc.syntax.scanner cimport reserve
 from mlirc.syntax.scopes cimport Name
@@ -270,20 +272,20 @@ cdef class FormatParser(RecallingParser):
     cdef bint run_directive(self, Gathered* gathered, Step step) except -1:
         cdef const char* start = self.cursor
         cdef size_t first = self.reference_count, place
-        cdef bytes text = self.read_without_names(first, False) if step.flag else None
+        cdef uint64_t key = self.read_without_names(<size_t><void*>step, first, False) if step.flag else 0
         cdef size_t last = self.reference_count
         cdef const char* stop = self.cursor
         cdef Step parameter
         cdef Slot* slot
         cdef Reference* copy
         cdef Py_ssize_t i
-        cdef tuple outcome = self.recalled.get((step, text)) if text else None
+        cdef tuple outcome = recall(self.recalled, key) if key else None
         if outcome is None:
             self.cursor = start
             if not self.call_directive(gathered, step):
                 return False
-            if text and self.cursor == stop:
-                self.recalled[step, text] = self.learn(gathered, step, first, last)
+            if key and self.cursor == stop:
+                self.recalled.store(key, self.learn(gathered, step, first, last))
             return True
         for i in range(len(outcome)):
             parameter = <Step>step.steps[i]

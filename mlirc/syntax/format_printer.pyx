@@ -2,12 +2,14 @@
 """Prints an op by interpreting its format."""
 
 from cpython.ref cimport PyObject
+from libc.string cimport strlen
 
 from mlirc.ir.access cimport held_by
 from mlirc.ir.handles cimport op_handle
-from mlirc.ir.interned cimport Interned
+from mlirc.ir.interned cimport Interned, mix
 from mlirc.ir.schema cimport ONE, OPERAND, Field
 from mlirc.ir.storage cimport BlockData, Range, attributes_of, field_range, regions_of, results_of, successor
+from mlirc.syntax.memo cimport recall
 from mlirc.syntax.steps cimport (
     ALL_OPERAND_TYPES, ALL_RESULT_TYPES, ANY_ORDER, ARGUMENT, ARROW_LIST, ATTRIBUTE_VALUE, BINDINGS, CUSTOM, DICTIONARY,
     ENTRIES, FUNCTION_TYPE, IMPLIED_UNIT, LITERAL, NEW_LINE, OPERANDS, OPTIONAL_GROUP, REGIONS, RESULT_LIST, SIGNATURE,
@@ -122,52 +124,57 @@ cdef class FormatPrinter(Writer):
         cdef Step parameter
         cdef Range span
         cdef size_t start = self.size
-        cdef list shape = [step]
+        cdef uint64_t key = <size_t><void*>step
+        cdef list positions = []
         for parameter in step.steps:
             if parameter.code == OPERANDS:
                 field_range(op, parameter.field, &span)
-                shape += (span.start, span.count)
+                key = mix(key, span.start << 32 | span.count)
             else:
-                shape.append(held_by(op, parameter.field))
-        key = tuple(shape)
-        cdef list template = self.templates.get(key)
-        if template is None:
-            positions = []
-            for parameter in step.steps:
-                if parameter.code == OPERANDS:
-                    field_range(op, parameter.field, &span)
-                    positions += range(span.start, span.start + span.count)
-            self.start_template(op, positions)
-            self.call_directive(op, step)
-            template = self.finish_template(key, start)
-        return self.put_template(op, template)
+                key = mix(key, <size_t>attributes_of(op)[parameter.field.position])
+        template = recall(self.templates, key)
+        if template is not None:
+            return self.put_template(op, template)
+        for parameter in step.steps:
+            if parameter.code == OPERANDS:
+                field_range(op, parameter.field, &span)
+                positions += range(span.start, span.start + span.count)
+        self.start_template(op, positions)
+        self.call_directive(op, step)
+        return self.finish_template(op, key, start)
 
     cdef int start_template(self, OpData* op, object positions) except -1:
+        """From now on these operands print as a NUL and a byte that is their position plus 1."""
         cdef Py_ssize_t i
-        self.blanks = {<size_t>op.operands[i].value: i for i in positions}
-        if len(self.blanks) < len(positions):  # there would be no telling which use of a value is which
+        self.blanks = {<size_t>op.operands[i].value: i + 1 for i in positions}
+        if len(self.blanks) < len(positions) or op.operand_count > 254:  # or no telling which use of a value is which
             self.blanks = None
         return 0
 
-    cdef list finish_template(self, object key, size_t start):
-        """Takes back what was printed since `start`, and gives it as a template."""
-        cdef bytes text = self.buffer[start:self.size]
-        cdef list template = text.split(b"\0")
-        template[1::2] = [int(place) for place in template[1::2]]
-        if self.blanks is not None and b"\n" not in text:
-            self.templates[key] = template
+    cdef int finish_template(self, OpData* op, uint64_t key, size_t start) except -1:
+        """Remembers what was printed since `start`, and fills in its blanks."""
+        if self.blanks is None:
+            return 0
+        cdef bytes template = self.buffer[start:self.size]
+        if b"\n" not in template:  # the indentation would differ
+            self.templates.store(key, template)
         self.blanks = None
         self.size = start
-        return template
+        return self.put_template(op, template)
 
-    cdef int put_template(self, OpData* op, list template) except -1:
-        cdef Py_ssize_t i
-        for i in range(len(template)):
-            if i % 2:
-                self.put_value(op.operands[<Py_ssize_t>template[i]].value)
-            else:
-                put_bytes(self, <bytes>template[i])
-        return 0
+    cdef int put_template(self, OpData* op, bytes template) except -1:
+        cdef const char* text = template
+        cdef const char* end = text + len(template)
+        cdef size_t length
+        while True:
+            length = strlen(text)
+            put(self, text, length)
+            text += length + 2
+            if text > end:
+                return 0
+            if not 0 < <unsigned char>(text - 1)[0] <= op.operand_count:
+                raise ValueError("an op printed a NUL")
+            self.put_value(op.operands[<unsigned char>(text - 1)[0] - 1].value)
 
     cdef int put_types(self, OpData* op, Step step, bint as_results) except -1:
         cdef Range span

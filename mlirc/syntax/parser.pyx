@@ -195,7 +195,7 @@ cdef class Parser(FormatParser):
 
     cdef OpData* read_body(self, OpInfo info, const char* start) except NULL:
         format = info.format if info.format is not None else format_of(info)
-        if type(format) is Format and (info.successors or not (<Format>format).calls_python):
+        if info.successors or (info.regions and type(format) is Format):
             return self.read_syntax(info, format, start)
         cdef const char* body = self.cursor
         cdef size_t regions_opened = self.regions_opened

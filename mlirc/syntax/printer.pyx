@@ -1,7 +1,9 @@
 """Prints ops and regions, byte for byte as upstream does."""
 
+from sys import intern
+
 from cpython.ref cimport PyObject
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy, memmove
 
 from mlirc.ir.access cimport signature_of
@@ -15,6 +17,7 @@ from mlirc.ir.storage cimport (
     traits_of,
 )
 from mlirc.syntax.format_printer cimport FormatPrinter
+from mlirc.syntax.memo cimport Memo, recall
 from mlirc.syntax.naming cimport Namer
 from mlirc.syntax.steps cimport Format
 from mlirc.syntax.writer cimport put, put_attribute, put_bytes
@@ -27,6 +30,8 @@ from mlirc.ir.types import FunctionType, spell_results
 from mlirc.ir.verifier import verify
 from mlirc.syntax.aliases import Aliases
 from mlirc.syntax.formats import format_of
+
+cdef object SEEN_ONCE = object()
 
 
 cdef class Printer(FormatPrinter):
@@ -69,24 +74,25 @@ cdef class Printer(FormatPrinter):
 
     cdef int put_name(self, OpInfo info) except -1:
         cdef size_t skipped = 0
-        if self.default_dialect is not None and info.dialect == self.default_dialect and info.name.count(".") == 1:
+        if info.dialect is self.default_dialect and info.name.count(".") == 1:
             skipped = len(info.dialect) + 1
         return put(self, <const char*>info.encoded_name + skipped, len(info.encoded_name) - skipped)
 
     cdef int put_body(self, OpData* op, OpInfo info) except -1:
-        """Python prints once for each signature, unless the text shows blocks."""
+        """An op with no blocks in its text is printed from a template, from the third time that it is seen."""
         cdef size_t start = self.size
-        if type(info.format) is Format and not (<Format>info.format).calls_python:
-            return self.put_syntax(op, info)
         if op.successor_count or (op.region_count and not info.hides_regions):
             return self.put_syntax(op, info)
-        key = signature_of(op)
-        cdef list template = self.templates.get(key)
+        cdef uint64_t key = signature_of(op)
+        template = recall(self.templates, key)
         if template is None:
-            self.start_template(op, range(op.operand_count))
-            self.put_syntax(op, info)
-            template = self.finish_template(key, start)
-        return self.put_template(op, template)
+            self.templates.store(key, SEEN_ONCE)
+            return self.put_syntax(op, info)
+        if template is not SEEN_ONCE:
+            return self.put_template(op, <bytes>template)
+        self.start_template(op, range(op.operand_count))
+        self.put_syntax(op, info)
+        return self.finish_template(op, key, start)
 
     cdef int put_syntax(self, OpData* op, OpInfo info) except -1:
         cdef size_t next_argument = 0
@@ -252,12 +258,12 @@ cdef Printer printed(Operation root, Namer namer, object aliases, bint debug_inf
     printer.aliases = aliases
     printer.texts = {}
     printer.spelled = {}
-    printer.templates = {}
+    printer.templates = Memo()
     printer.spelling = aliases.spelling
     printer.plain_spelling = aliases.spelling is None
     printer.generic = namer.generic
     printer.debug_info = debug_info
-    printer.default_dialect = "builtin"
+    printer.default_dialect = intern("builtin")
     # The text is about as long as its source, and growing the buffer would split its huge pages.
     printer.make_room(len(root.arena.source.text) if root.arena.source and root.block is None else 0)
     printer.put_op(<OpData*>node_of(root))

@@ -15,7 +15,7 @@ cdef class Writer:
     cdef char* buffer
     cdef size_t size, capacity
     cdef int indentation
-    cdef dict blanks  # while a template is made: by address, the values to print as their place between NULs
+    cdef dict blanks  # while a template is made: by address, the values to leave blank, and the byte for each
 
     cdef int make_room(self, size_t more) except -1
     cdef int put_text(self, str text) except -1

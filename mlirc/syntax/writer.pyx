@@ -64,7 +64,7 @@ cdef class Writer:
         cdef size_t number = (value.scratch & 0xFFFFFFFFU) >> 2, place = value.scratch >> 32
         cdef int kind = value.scratch & 3
         if self.blanks is not None and <size_t>value in self.blanks:
-            return put_bytes(self, b"\0%d\0" % self.blanks[<size_t>value])
+            return put_bytes(self, bytes([0, self.blanks[<size_t>value]]))
         if kind == 0 or (kind == NAMED and number >= <size_t>len(self.namer.names)):
             return put_bytes(self, b"<<UNKNOWN SSA VALUE>>")
         put(self, "%arg", 4) if kind == ARGUMENT_NUMBER else put(self, "%", 1)
