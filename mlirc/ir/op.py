@@ -18,6 +18,7 @@ _SEGMENTS = Attr(I32Array, name="operandSegmentSizes")
 _HOOKS = (
     "verify",
     "verify_signature",
+    "is_plainly_valid",
     "fold",
     "result_names",
     "argument_names",
@@ -82,6 +83,8 @@ class Op(Operation, metaclass=_OpClass):
       it looks at no region either;
     - `verify_signature(self)`, which may look only at the op's types and attributes, a symbol's name aside, as it
       runs once for each combination of them; and `verify(self)`, which runs on each op and may look anywhere;
+    - `is_plainly_valid(self)`, true where `verify` may be skipped; it is remembered like `verify_signature`, but may
+      also look at which kind of op defines each operand, or owns the block that it is an argument of;
     - `refers_to`, the name of a field that holds a symbol, and `verify_target(self, target)`, which is given the op
       of that name or None and, like `verify_signature`, may look only at the types and attributes of the two;
     - `fold(self, *constants)`, called when every operand is constant: an attribute for each result, or None;

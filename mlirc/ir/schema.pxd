@@ -82,7 +82,7 @@ cdef class OpInfo:
     cdef readonly Field segments, symbol_name
     cdef public tuple parents
     cdef public str default_dialect, named_near
-    cdef public object verify, verify_signature, fold, result_names, argument_names
+    cdef public object verify, verify_signature, is_plainly_valid, fold, result_names, argument_names
     cdef public bint hides_regions
     cdef public Field named_after, refers_to
     cdef public object format  # set by the syntax package on first use

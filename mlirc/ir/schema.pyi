@@ -56,6 +56,7 @@ class OpInfo:
     default_dialect: str | None
     verify: Callable[..., Any] | None
     verify_signature: Callable[..., Any] | None
+    is_plainly_valid: Callable[..., Any] | None
     fold: Callable[..., Any] | None
     result_names: Any
     argument_names: Callable[..., Any] | None

@@ -24,6 +24,42 @@ cdef enum:
 cdef uint64_t good_signatures[REMEMBERED]
 
 
+cdef inline bint has_passed(uint64_t signature) noexcept:
+    return good_signatures[signature % REMEMBERED] == signature
+
+
+cdef inline void note_passed(uint64_t signature) noexcept:
+    good_signatures[signature % REMEMBERED] = signature
+
+
+cdef uint64_t with_region_outlines(uint64_t state, OpData* op) noexcept:
+    """Adds what the regions take, whether they have several blocks, and how each block ends."""
+    cdef uint32_t i, j
+    cdef BlockData* block
+    for i in range(op.region_count):
+        block = regions_of(op)[i].first
+        state = mix(state, 0 if block == NULL else 1 + (block.next != NULL))
+        for j in range(block.argument_count if block != NULL else 0):
+            state = mix(state, (<Interned>block.arguments[j].type).serial)
+        while block != NULL:
+            if block.last == NULL or not block.last.successor_count or block.previous == NULL:
+                state = mix(state, 3 if block.last == NULL else signature_of(block.last))
+            block = block.next
+    return state
+
+
+cdef uint64_t with_origins(uint64_t state, OpData* op) noexcept:
+    """Adds the kind of op that defines each operand, or for an argument the kind that owns its block."""
+    cdef uint32_t i
+    cdef ValueData* value
+    cdef OpData* origin
+    for i in range(op.operand_count):
+        value = op.operands[i].value
+        origin = defining_op(value) if value.index >= 0 else defining_block(value).parent.parent
+        state = mix(mix(state, (<OpInfo>origin.info).serial), <uint32_t>min(value.index, 0))
+    return mix(state, 4)
+
+
 cdef str listed(object types):
     return f"({', '.join([str(type) for type in types])})"
 
@@ -83,14 +119,14 @@ cdef class Verifier:
     cdef int check_op(self, OpData* op) except -1:
         cdef OpInfo info = <OpInfo>op.info
         cdef uint32_t i
-        cdef uint64_t signature
+        cdef uint64_t signature = 0
         for i in range(op.operand_count):
             self.check_visible(op, i)
         if not info.traits & UNREGISTERED:
             signature = signature_of(op, info.symbol_name)
-            if good_signatures[signature % REMEMBERED] != signature:
+            if not has_passed(signature):
                 self.check_signature(op, info)
-                good_signatures[signature % REMEMBERED] = signature
+                note_passed(signature)
             if info.parents is not None:
                 self.check_parent(op, info)
             if info.traits & TERMINATOR and op.next != NULL:
@@ -98,7 +134,7 @@ cdef class Verifier:
         if op.successor_count:
             self.check_successors(op, info)
         if op.region_count:
-            self.check_regions(op, info)
+            self.check_regions(op, info, signature)
         if info.verify is not None or info.refers_to is not None:
             self.hooked.append(<size_t>op)
         op.mark = self.visited
@@ -112,12 +148,18 @@ cdef class Verifier:
             signature = signature_of(op, info.refers_to)
             if target != NULL:
                 signature = mix(signature, signature_of(target, (<OpInfo>target.info).symbol_name))
-            if target == NULL or good_signatures[signature % REMEMBERED] != signature:
+            if target == NULL or not has_passed(signature):
                 op_handle(self.arena, op).verify_target(op_handle(self.arena, target))
-                good_signatures[signature % REMEMBERED] = signature
-        if info.verify is not None:
+                note_passed(signature)
+        if info.verify is not None and not (info.is_plainly_valid is not None and self.is_plainly_valid(op, info)):
             info.verify(op_handle(self.arena, op))
         return 0
+
+    cdef bint is_plainly_valid(self, OpData* op, OpInfo info) except -1:
+        cdef uint64_t origins = with_origins(signature_of(op), op)
+        if not has_passed(origins) and not has_passed(~origins):
+            note_passed(origins if info.is_plainly_valid(op_handle(self.arena, op)) else ~origins)
+        return has_passed(origins)
 
     cdef int check_signature(self, OpData* op, OpInfo info) except -1:
         try:
@@ -186,7 +228,7 @@ cdef class Verifier:
                     raise op_error(self.arena, op, f"passes {passed} to a block that takes {wanted}")
         return 0
 
-    cdef int check_regions(self, OpData* op, OpInfo info) except -1:
+    cdef int check_regions(self, OpData* op, OpInfo info, uint64_t signature) except -1:
         cdef Py_ssize_t i
         cdef uint32_t outer = self.isolation
         cdef Field field
@@ -200,10 +242,13 @@ cdef class Verifier:
             self.check_region(op, regions_of(op)[i])
         self.isolation = outer
         self.depth -= 1
-        for field in info.regions:
-            field_range(op, field, &span)
-            for i in range(span.start, span.start + span.count):
-                self.check_declared_region(op, field, regions_of(op)[i])
+        signature = with_region_outlines(signature, op)
+        if not has_passed(signature):
+            for field in info.regions:
+                field_range(op, field, &span)
+                for i in range(span.start, span.start + span.count):
+                    self.check_declared_region(op, field, regions_of(op)[i])
+            note_passed(signature)
         if info.traits & SYMBOL_TABLE:
             self.check_symbols(op)
         return 0

@@ -116,14 +116,20 @@ class Applying(Op):
             if any(value.type is not index for value in operands):
                 raise self.error("dimensions and symbols must have 'index' type")
 
+    def is_plainly_valid(self) -> bool:
+        """Nearly all operands are loop variables, constants or a function's arguments."""
+        return type(self).verify is Applying.verify and all(
+            (value.constant if value.op else value.block.parent.has_trait(AFFINE_SCOPE))
+            or (position < function.dimensions and _is_loop_variable(value))
+            for function, operands in self.applications()
+            for position, value in enumerate(operands)
+        )
+
     def verify(self) -> None:
-        scope = None
+        scope = self.enclosing(AFFINE_SCOPE)
         for function, operands in self.applications():
             dimensions = function.dimensions
             for position, value in enumerate(operands):
-                if position < dimensions and _is_loop_variable(value):
-                    continue
-                scope = scope or self.enclosing(AFFINE_SCOPE)
                 if not (is_valid_dim if position < dimensions else is_valid_symbol)(value, scope):
                     role = "dimension id" if position < dimensions else "symbol"
                     raise self.error(f"operand cannot be used as a {role}")
