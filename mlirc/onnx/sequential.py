@@ -6,30 +6,38 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mlirc.dialects import scf, tensor, views
-from mlirc.dialects.arith.operators import Index, as_value, maximum
-from mlirc.ir import Value
+from mlirc.dialects.arith.operators import Index, as_value, maximum, tiles
+from mlirc.ir import Type, Value
 from mlirc.ir.types import i64
-from mlirc.onnx.movement import replaced
+from mlirc.onnx.elements import signless
+from mlirc.onnx.movement import narrowed, replaced
 from mlirc.onnx.scalars import Scalar, common_type, equal, minimum, not_equal, scalar, shift_left, where
-from mlirc.onnx.scope import Shape, same_shape, scope
-from mlirc.onnx.tensors import Tensor, arange, computed, full, positions
+from mlirc.onnx.scope import Shape, product, same_shape, scope
+from mlirc.onnx.tensors import Tensor, arange, computed, positions
 
 
-def repeat(count: Index, carried: Sequence[Tensor], step: Callable[..., Sequence[Tensor]]) -> list[Tensor]:
-    """`step(i, *carried)` gives the next tensors, whose shapes stay the same."""
+def repeat(count: Index, carried: Sequence[Any], step: Callable[..., Sequence[Any]]) -> list[Any]:
+    """`step(i, *carried)` gives the next Tensors and Scalars, whose shapes stay the same."""
 
-    def wrapped(values: Sequence[Value]) -> list[Tensor]:
-        return [computed(value, x.shape, x.dtype) for value, x in zip(values, carried, strict=True)]
+    def wrapped(values: Sequence[Value]) -> list[Any]:
+        pairs = zip(values, carried, strict=True)
+        return [computed(v, x.shape, x.dtype) if isinstance(x, Tensor) else Scalar(v, x.dtype) for v, x in pairs]
 
     def body(i: Value, *values: Value) -> list[Value]:
         with scope().nested() as here:
             results = step(i, *wrapped(values))
             for old, new in zip(carried, results, strict=True):
                 common_type(old, new)
-                same_shape(old.shape, new.shape, "shapes before and after a step")
+                if isinstance(old, Tensor):
+                    same_shape(old.shape, new.shape, "shapes before and after a step")
             return [views.cast(here.b, x.value, value.type) for x, value in zip(results, values, strict=True)]
 
     return wrapped(scf.loop(scope().b, 0, count, 1, [x.value for x in carried], body))
+
+
+def unset(shape: Shape, dtype: Type) -> Tensor:
+    """Room for elements, none of which may be read before it is written."""
+    return computed(tensor.empty(scope().b, shape, signless(dtype)), shape, dtype)
 
 
 def for_each(shape: Shape, x: Tensor, update: Callable[[Tensor, list[Scalar]], Tensor]) -> Tensor:
@@ -81,34 +89,55 @@ def accumulated(x: Tensor, axis: int, combine: Callable[[Scalar, Scalar], Scalar
 
 def true_positions(mask: Tensor) -> Tensor:
     """The indices of the true elements of a vector."""
-    flags, (size,) = mask.cast(i64), mask.shape
-    count = flags.sum().item().index
-    # What is not kept goes to one spare place at the end.
-    targets = where(mask, accumulated(flags, 0, lambda a, b: a + b) - 1, count)
-    found = scattered(full([count + 1], 0, i64), [targets], arange(size))
-    return found.take(arange(count))
+    count = mask.cast(i64).sum().item().index
+
+    def append(i: Index, found: Tensor, end: Scalar) -> list[Any]:
+        """Without a branch: what is not kept is overwritten, or is left in one spare place at the end."""
+        return [with_element(found, [end], scalar(i)), end + mask.read(i).cast(i64)]
+
+    found, _ = repeat(mask.shape[0], [unset([count + 1], i64), scalar(0)], append)
+    return narrowed(found, 0, 0, count)
 
 
-def sorted_order(x: Tensor, axis: int, descending: bool = False) -> Tensor:
-    """The indices that sort `x` along `axis`, by a bitonic network. It is stable, and NaN is the largest."""
-    size, everywhere = x.shape[axis], positions(x.shape)
+def doublings(size: Index) -> Index:
+    """How often 1 must be doubled to reach `size`."""
+    return (shift_left(1, arange(63)) < size).cast(i64).sum().item().index
 
-    def precedes(at: Sequence[Any], i: Scalar, j: Scalar) -> Scalar:
-        a, b = (x.read(*replaced(at, axis, each)) for each in ((j, i) if descending else (i, j)))
-        is_nan = not_equal(a, a), not_equal(b, b)
-        return where(equal(a, b) | is_nan[0] & is_nan[1], i < j, (a < b) | is_nan[1])
 
-    def exchange(level: Index, step: Index, order: Tensor) -> list[Tensor]:
-        bit = shift_left(scalar(1), scalar(level) - step)
-        flipped = where(equal(scalar(step), 0), bit * 2 - 1, bit)
+def sorted_order(x: Tensor, axis: int, descending: bool = False, count: Index | None = None) -> Tensor:
+    """The indices that sort `x` along `axis`, or the first `count` of them. It is stable, and NaN is the largest.
 
-        def element(*at: Any) -> Scalar:
-            partner = at[axis] ^ flipped
-            own, other = order.read(*at), order.read(*replaced(at, axis, minimum(partner, size - 1)))
-            return where((partner < size) & (precedes(at, own, other) ^ (at[axis] < partner)), other, own)
+    Runs are merged, and each keeps only its first `count` elements, so the time is that of size * log(count).
+    """
+    size, others = x.shape[axis], replaced(x.shape, axis)
+    keys = x.transpose([*replaced(range(x.rank), axis), axis]).reshape([product(others), size])
+    most = size if count is None else count
 
-        return [Tensor.elementwise(element, *everywhere)]
+    def precedes(row: Scalar, i: Scalar, j: Scalar) -> Scalar:
+        a, b = (keys.read(row, each) for each in ((j, i) if descending else (i, j)))
+        return (a < b) | (equal(a, a) & not_equal(b, b))
 
-    levels = (shift_left(1, arange(63)) < size).cast(i64).sum().item().index
-    merge = lambda level, order: repeat(level + 1, [order], lambda step, order: exchange(level, step, order))  # noqa: E731
-    return repeat(levels, [everywhere[axis]], merge)[0]
+    def merge_all(level: Index, runs: Tensor) -> list[Tensor]:
+        width = shift_left(1, scalar(level))
+        kept = minimum(width, most)
+
+        def merge(merged: Tensor, at: list[Scalar]) -> Tensor:
+            row, start = at[0], at[1] * width * 2
+            middle = minimum(start + width, size)
+            left_end, right_end = minimum(start + kept, size), minimum(middle + kept, size)
+
+            def take(n: Index, merged: Tensor, i: Scalar, j: Scalar) -> list[Any]:
+                has_left, has_right = i < left_end, j < right_end
+                left, right = runs.read(row, where(has_left, i, start)), runs.read(row, where(has_right, j, start))
+                is_right = ~has_left | (has_right & precedes(row, right, left))
+                merged = with_element(merged, [row, start + n], where(is_right, right, left))
+                return [merged, i + (~is_right).cast(i64), j + is_right.cast(i64)]
+
+            length = minimum(left_end - start + right_end - middle, most)
+            return repeat(length.index, [merged, start, middle], take)[0]
+
+        return [for_each([keys.shape[0], tiles(size, (width * 2).index)], unset(keys.shape, i64), merge)]
+
+    (order,) = repeat(doublings(size), [positions(keys.shape)[1]], merge_all)
+    last = x.rank - 1
+    return narrowed(order, 1, 0, most).reshape([*others, most]).transpose([*range(axis), last, *range(axis, last)])

@@ -1,17 +1,32 @@
-"""Resizing, and sampling on a grid."""
+"""Ops that sample an image between its pixels."""
 
 import itertools
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from mlirc.dialects.arith.operators import Index
 from mlirc.ir.types import f32, f64, i64
 from mlirc.onnx.definitions import Floats, Ints, onnx_op, sizes_in
-from mlirc.onnx.elements import is_float, limits
+from mlirc.onnx.elements import is_float, limits, widened
 from mlirc.onnx.movement import gathered, row_of
 from mlirc.onnx.ops.shapes import MOST_ELEMENTS, checked_shape
-from mlirc.onnx.scalars import Scalar, absolute, ceil, clamp, equal, floor, maximum, minimum, rint, scalar, where
-from mlirc.onnx.scope import canonical, require, require_at_least, same
+from mlirc.onnx.ops.windows import Window, conv, kernel_of
+from mlirc.onnx.scalars import (
+    Scalar,
+    absolute,
+    ceil,
+    clamp,
+    common_type,
+    equal,
+    floor,
+    maximum,
+    minimum,
+    rint,
+    scalar,
+    where,
+)
+from mlirc.onnx.scope import canonical, part_size, product, require, require_at_least, same, same_shape
 from mlirc.onnx.tensors import Tensor, arange, positions, vector
 
 Transformation = Literal[
@@ -39,7 +54,7 @@ def _weight(offset: Scalar, mode: str, a: float = -0.75) -> Scalar:
     return where(d <= 1, (d * (a + 2) - (a + 3)) * d * d + 1, where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
 
 
-def _index(point: Scalar, size: Index) -> Scalar:
+def nearest_index(point: Scalar, size: Index) -> Scalar:
     """The nearest index in range to a whole number, which may be NaN."""
     return minimum(minimum(where(point > 0, point, 0), size).cast(i64), size - 1)
 
@@ -49,7 +64,7 @@ def _source_point(i: Scalar, how: str, scale: Scalar, old: Scalar, new: Scalar, 
     if how == "tf_crop_and_resize":
         return where(new > 1, start + i * (end - start) / (new - 1), (start + end) / 2) * (old - 1)
     if how == "align_corners":
-        return where(new > 1, i * (old - 1) / (exact - 1), 0)
+        return where(new > 1, i * (old - 1) / (new - 1), 0)
     if how == "half_pixel_symmetric":
         return centred + old / 2 * (1 - new / exact)
     if how == "pytorch_half_pixel":
@@ -67,7 +82,9 @@ def _interpolated(
     weights = taps.map(lambda tap, p: _weight((tap - p) * sharpness, mode, a), points)
     weights = where((taps >= 0) & (taps < size), weights, 0) if excludes else weights
     weights = (weights / weights.sum(1, keepdims=True)).cast(x.dtype).unsqueeze(range(2, x.rank - axis + 1))
-    terms = gathered(x, taps.map(_index, size), axis).map(lambda each, w: where(equal(w, 0), 0, each * w), weights)
+    terms = gathered(x, taps.map(nearest_index, size), axis).map(
+        lambda each, w: where(equal(w, 0), 0, each * w), weights
+    )
     return terms.sum(axis + 1)
 
 
@@ -128,7 +145,7 @@ def resize(
         require_at_least(old, minimum(scalar(new), 1).index, "cannot enlarge an empty axis")
         points = arange(new).cast(f64).map(_source_point, how, factor, scalar(old, f64), scalar(new, f64), start, end)
         if mode == "nearest":  # In single precision a point that should be half way is exactly so.
-            y = gathered(y, points.map(lambda p, n: _index(_ROUNDINGS[nearest_mode](p.cast(f32)), n), old), axis)
+            y = gathered(y, points.map(lambda p, n: nearest_index(_ROUNDINGS[nearest_mode](p.cast(f32)), n), old), axis)
         else:
             sharpness = where(equal(scalar(new), 0) | (factor > 1), 1, factor) if antialias else scalar(1, f64)
             y = _interpolated(y, axis, points, mode, cubic_coeff_a, sharpness, bool(exclude_outside))
@@ -152,6 +169,35 @@ def _mirrored(point: Scalar, low: float, high: Scalar) -> Scalar:
     return where(span > 0, high - absolute(rest - span), 0)
 
 
+def _sample(
+    x: Tensor, plane: Sequence[Scalar], point: Sequence[Scalar], kind: str, padding: str = "zeros", margin: float = 0
+) -> Scalar:
+    """Of one image and channel, at a point between its pixels. A mirror is `margin` outside the first and last."""
+    dtype = point[0].dtype
+
+    def taps(at: Scalar, size: Index) -> Iterator[tuple[Scalar, Scalar]]:
+        """The index and the weight of each element that is read along one axis."""
+        last = scalar(size - 1, dtype)
+        for step in {"nearest": [0], "linear": [0, 1], "cubic": [-1, 0, 1, 2]}[kind]:
+            tap = rint(at) if kind == "nearest" else floor(at) + step
+            weight = scalar(1, dtype) if kind == "nearest" else _weight(tap - at, kind)
+            weight = where((tap >= 0) & (tap <= last), weight, 0) if padding == "zeros" else weight
+            tap = rint(_mirrored(tap, -margin, last + margin)) if padding == "reflection" else tap
+            yield nearest_index(tap, size), weight
+
+    total = scalar(0, dtype)
+    for corner in itertools.product(*map(taps, point, x.shape[2:])):
+        indices, weights = zip(*corner, strict=True)
+        weight = math.prod(weights)
+        total += where(equal(weight, 0), 0, x.read(*plane, *indices).cast(dtype) * weight)
+    return total
+
+
+def _require_pixels(x: Tensor) -> None:
+    for size in x.shape[2:]:
+        require_at_least(size, 1, "cannot sample an empty input")
+
+
 @onnx_op("GridSample")
 def grid_sample(
     x: Tensor,
@@ -163,32 +209,72 @@ def grid_sample(
 ) -> Tensor:
     require(x.rank == grid.rank > 2, f"has a grid of rank {grid.rank} for an input of rank {x.rank}")
     same(grid.shape[-1], x.rank - 2, "numbers of coordinates and dimensions")
-    for size in x.shape[2:]:
-        require_at_least(size, 1, "cannot sample an empty input")
+    _require_pixels(x)
     shape = [same(x.shape[0], grid.shape[0], "batch sizes"), x.shape[1], *grid.shape[1:-1]]
-    kind, dtype = mode.removeprefix("bi"), x.widen().dtype if is_float(x.dtype) else f64
-    margin = 0 if align_corners else 0.5
-
-    def taps(coordinate: Scalar, size: Index) -> list[tuple[Scalar, Scalar]]:
-        """The index and the weight of each element that is read along one axis."""
-        last = scalar(size - 1, dtype)
-        point = (coordinate.cast(dtype) + 1) / 2 * (last + 2 * margin) - margin
-        found = []
-        for step in {"nearest": [0], "linear": [0, 1], "cubic": [-1, 0, 1, 2]}[kind]:
-            tap = rint(point) if kind == "nearest" else floor(point) + step
-            weight = scalar(1, dtype) if kind == "nearest" else _weight(tap - point, kind)
-            weight = where((tap >= 0) & (tap <= last), weight, 0) if padding_mode == "zeros" else weight
-            tap = rint(_mirrored(tap, -margin, last + margin)) if padding_mode == "reflection" else tap
-            found.append((_index(tap, size), weight))
-        return found
+    dtype, margin = widened(x.dtype) if is_float(x.dtype) else f64, 0 if align_corners else 0.5
 
     def element(batch: Scalar, channel: Scalar, *coordinates: Scalar) -> Scalar:
-        total = scalar(0, dtype)
-        for corner in itertools.product(*map(taps, coordinates[::-1], x.shape[2:])):
-            indices, weights = zip(*corner, strict=True)
-            weight = math.prod(weights)
-            total += where(equal(weight, 0), 0, x.read(batch, channel, *indices).cast(dtype) * weight)
-        return total.cast(x.dtype)
+        axes = zip(coordinates[::-1], x.shape[2:], strict=True)
+        point = [(each.cast(dtype) + 1) / 2 * (scalar(size - 1, dtype) + 2 * margin) - margin for each, size in axes]
+        return _sample(x, (batch, channel), point, mode.removeprefix("bi"), padding_mode, margin).cast(x.dtype)
 
     columns = [row_of(grid, grid.rank - 1, axis).placed(shape, [0, *range(2, x.rank)]) for axis in range(x.rank - 2)]
     return Tensor.elementwise(element, *positions(shape)[:2], *columns)
+
+
+@onnx_op("AffineGrid")
+def affine_grid(theta: Tensor, size: Tensor, *, align_corners: int = 0) -> Tensor:
+    sizes = checked_shape(sizes_in(size))
+    require(len(sizes) in (4, 5), f"needs 4 or 5 sizes, but has {len(sizes)}")
+    rank, wide = len(sizes) - 2, theta.widen()
+    batch, *_ = same_shape(theta.shape, [sizes[0], rank, rank + 1], "shapes given and expected for the matrices")
+    shape = [batch, *sizes[2:], rank]
+    *factors, grid = (row_of(wide, 2, column).placed(shape, [0, rank + 1]) for column in range(rank + 1))
+    for axis, factor in zip(range(rank, 0, -1), factors, strict=True):
+        i, count = arange(shape[axis]).cast(wide.dtype), scalar(shape[axis], wide.dtype)
+        line = i * 2 / maximum(count - 1, 1) if align_corners else (i * 2 + 1) / count
+        grid += factor * (line - 1).placed(shape, [axis])
+    return grid.cast(theta.dtype)
+
+
+@onnx_op("DeformConv")
+def deformable_conv(
+    x: Tensor,
+    w: Tensor,
+    offset: Tensor,
+    bias: Tensor | None = None,
+    mask: Tensor | None = None,
+    *,
+    dilations: Ints = (),
+    group: int = 1,
+    kernel_shape: Ints = (),
+    offset_group: int = 1,
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Tensor:
+    """Each tap is sampled into a channel of its own, which leaves a convolution with a kernel of one element."""
+    require(is_float(common_type(x, w, offset, bias, mask)), f"does not take elements of type {x.dtype}")
+    window = Window(x, kernel_of(w, kernel_shape), strides, dilations, pads, "NOTSET")
+    _require_pixels(x)
+    (batch, channels), rank, taps = x.shape[:2], x.rank - 2, product(window.kernel)
+    shared = part_size(channels, offset_group, "channels")
+    shape = [batch, offset_group, shared, *window.kernel, *window.counts]
+
+    def by_tap(given: Tensor, count: int, what: str) -> list[Tensor]:
+        same_shape(given.shape, [batch, offset_group * taps * count, *window.counts], f"shapes for its {what}")
+        split = given.widen().reshape([batch, offset_group, *window.kernel, count, *window.counts])
+        return [row_of(split, 2 + rank, n).placed(shape, [0, 1, *range(3, len(shape))]) for n in range(count)]
+
+    def element(image: Scalar, part: Scalar, channel: Scalar, *point: Scalar) -> Scalar:
+        return _sample(x, (image, part * shared + channel), point, "linear")
+
+    point = [
+        shift + window.coordinates(axis).cast(shift.dtype).placed(shape, [3 + rank + axis, 3 + axis])
+        for axis, shift in enumerate(by_tap(offset, rank, "offsets"))
+    ]
+    samples = Tensor.elementwise(element, *positions(shape)[:3], *point)
+    samples = samples * by_tap(mask, 1, "mask")[0] if mask else samples
+    columns = samples.reshape([batch, channels * taps, product(window.counts)])
+    weights = w.widen().reshape([w.shape[0], w.shape[1] * taps, 1])
+    y = conv(columns, weights, bias and bias.widen(), group=group)
+    return y.cast(x.dtype).reshape([batch, w.shape[0], *window.counts])

@@ -9,12 +9,10 @@ from mlirc.ir.affine import dim
 from mlirc.ir.types import i64
 from mlirc.onnx.definitions import Ints, onnx_op
 from mlirc.onnx.elements import limits
-from mlirc.onnx.movement import flipped, padded, split_axis
-from mlirc.onnx.ops.indexing import cropped_and_padded
+from mlirc.onnx.movement import padded
 from mlirc.onnx.ops.reductions import norm
 from mlirc.onnx.scalars import equal, minimum, not_equal, where
 from mlirc.onnx.scope import Shape, canonical, part_size, require, require_at_least, same, same_shape
-from mlirc.onnx.sequential import with_part
 from mlirc.onnx.tensors import Tensor, arange, contract, full
 
 AutoPad = Literal["NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID", ""]
@@ -22,7 +20,7 @@ AutoPad = Literal["NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID", ""]
 
 def per_axis(values: Ints, count: int, default: int, name: str) -> Ints:
     require(len(values) in (0, count), f"needs {count} {name}, but has {len(values)}")
-    require(all(value >= default for value in values), f"cannot have the {name} {list(values)}")
+    require(all(default <= value < 1 << 31 for value in values), f"cannot have the {name} {list(values)}")
     return values or (default,) * count
 
 
@@ -208,47 +206,3 @@ def global_max_pool(x: Tensor) -> Tensor:
 @onnx_op("GlobalLpPool")
 def global_lp_pool(x: Tensor, *, p: int = 2) -> Tensor:
     return norm(x, p, range(2, x.rank), keepdims=True)
-
-
-@onnx_op("ConvTranspose")
-def conv_transpose(
-    x: Tensor,
-    w: Tensor,
-    bias: Tensor | None = None,
-    *,
-    auto_pad: AutoPad = "NOTSET",
-    dilations: Ints = (),
-    group: int = 1,
-    kernel_shape: Ints = (),
-    output_padding: Ints = (),
-    output_shape: Ints = (),
-    pads: Ints = (),
-    strides: Ints = (),
-) -> Tensor:
-    """A convolution, with the kernel flipped, of the input spread out by the strides."""
-    kernel, rank = kernel_of(w, kernel_shape), x.rank - 2
-    require(w.rank == x.rank > 2, f"has weights of rank {w.rank} for an input of rank {x.rank}")
-    strides, dilations = per_axis(strides, rank, 1, "strides"), per_axis(dilations, rank, 1, "dilations")
-    pads = per_axis(pads if auto_pad in ("NOTSET", "") else (), 2 * rank, 0, "pads")
-    extra, wanted = (
-        per_axis(output_padding, rank, 0, "output paddings"),
-        per_axis(output_shape[-rank:], rank, 0, "sizes"),
-    )
-    spread: list[Index] = []
-    before: list[Index] = [0, 0]
-    after: list[Index] = [0, 0]
-    for axis, size in enumerate(x.shape[2:]):
-        require_at_least(size, 1, "has an empty input")
-        spread.append((size - 1) * strides[axis] + 1)
-        reach, low, high = (kernel[axis] - 1) * dilations[axis], pads[axis], pads[rank + axis]
-        if output_shape or auto_pad.startswith("SAME"):
-            total: Any = canonical(spread[-1] + reach + extra[axis] - (wanted[axis] or size * strides[axis]))
-            low = operators.maximum(total // 2 if auto_pad == "SAME_UPPER" else total - total // 2, 0)
-            high = total - low
-        before.append(reach - low)
-        after.append(reach - high + extra[axis])
-    if set(strides) != {1}:
-        x = with_part(full([*x.shape[:2], *spread], 0, x.dtype), x, [0] * x.rank, [1, 1, *strides])
-    x, grouped = cropped_and_padded(x, before, after, 0), split_axis(flipped(w, range(2, w.rank)), 0, group)
-    w = grouped.transpose([0, 2, 1, *range(3, grouped.rank)]).reshape([group * w.shape[1], grouped.shape[1], *kernel])
-    return convolve(x, w, bias, Window(x, kernel, (), dilations, (), "VALID"), group)
