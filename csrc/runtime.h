@@ -56,6 +56,20 @@ typedef struct {
 // Whether `memref` has that type. A stride that reaches no element is set to what the type expects.
 bool mlirc_memref_fits(mlirc_memref *memref, const mlirc_memref_type *type);
 
+typedef struct {
+    char *start;
+    int64_t stride, size;  // in bytes; the size of an element is a power of two
+} mlirc_column;
+
+typedef struct {
+    int64_t count, width;  // the rows, and the elements of each in the first buffer
+    int64_t key_count, joint_count;
+    mlirc_column buffers[];  // the rows, then the joint buffers; then come the keys' columns, most significant first
+} mlirc_sort_request;
+
+// Sorts rows by their unsigned keys, keeping the order of equal ones. The joint buffers are reordered alike.
+void mlirc_sort_coo(const mlirc_sort_request *request);
+
 float mlirc_f16_value(uint16_t bits);
 float mlirc_bf16_value(uint16_t bits);
 

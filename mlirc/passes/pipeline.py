@@ -60,8 +60,9 @@ class _Road:
             self.tidy()
 
     def memref(self) -> None:
-        if _has_tensors(self.module) or "bufferization" in self.module.dialects():
-            bufferize = catalog.load("mlirc.passes.bufferize:bufferize_and_free")
+        is_sparse = _has_sparse_storage(self.module)
+        if is_sparse or _has_tensors(self.module) or "bufferization" in self.module.dialects():
+            bufferize = catalog.load(f"mlirc.passes.{'sparse.storage' if is_sparse else 'bufferize'}:bufferize_and_free")
             step = Pass("one-shot-bufferize", bufferize, {"reuse_inputs": self.options.level > 0})
             run_passes(self.module, [step], verify_each=False)
             self.tidy()
@@ -88,6 +89,13 @@ class _Road:
 
 def _has_tensors(module: Op) -> bool:
     return any(map(AnyTensor.accepts, module.value_types()))
+
+
+def _has_sparse_storage(module: Op) -> bool:
+    encodings = (getattr(type, "encoding", None) for type in module.value_types())
+    return "sparse_tensor" in module.dialects() or any(
+        each and each.full_name == "#sparse_tensor.encoding" for each in encodings
+    )
 
 
 _STAGES: dict[str, Callable[[_Road], None]] = {

@@ -23,6 +23,9 @@ _KEYS = {
     "explicitVal": "explicit_value",
     "implicitVal": "implicit_value",
 }
+# The spelling of 2022.
+_OLD_KEYS = {"pointerBitWidth": "position_width", "indexBitWidth": "coordinate_width"}
+_OLD_SUFFIXES = {"": (), "-nu": ("nonunique",), "-no": ("nonordered",), "-nu-no": ("nonunique", "nonordered")}
 
 
 class Level(Attribute):
@@ -196,16 +199,22 @@ class EncodingAttr(Attribute, name="sparse_tensor.encoding"):
 
     @classmethod
     def parse_body(cls, p: Parser) -> Attribute:
-        fields: dict[str, Any] = {"levels": (), "dim_to_level": AffineMap.identity(0)}
+        fields: dict[str, Any] = {"levels": ()}
         p.expect("<")
         p.expect("{")
         while not p.peek("}"):
-            key = p.keyword(("map", *_KEYS))
+            key = p.keyword(("map", *_KEYS, "dimLevelType", "dimOrdering", *_OLD_KEYS))
             p.expect("=")
             if key == "map":
                 fields |= _MapParser(p).fields()
+            elif key == "dimLevelType":
+                fields["levels"] = tuple(p.list_of(lambda: _old_level(p.string()), "[", "]"))
+            elif key == "dimOrdering":
+                fields["dim_to_level"] = order = p.attribute()
+                if not (isinstance(order, AffineMap) and order.is_permutation):
+                    raise ValueError("expected dimOrdering to be a permutation")
             elif key.endswith("Width"):
-                fields[_KEYS[key]] = p.scalar_bits(index)
+                fields[(_KEYS | _OLD_KEYS)[key]] = p.scalar_bits(index)
                 if p.accept(":"):
                     p.type()
             else:
@@ -216,7 +225,18 @@ class EncodingAttr(Attribute, name="sparse_tensor.encoding"):
                 break
         p.expect("}")
         p.expect(">")
+        count = len(fields["levels"])
+        if len(fields.setdefault("dim_to_level", AffineMap.identity(count)).results) != count:
+            raise ValueError("expected dimOrdering to have a result for each level")
         return cls(**fields)
+
+
+def _old_level(text: str) -> Level:
+    format = text.partition("-")[0]
+    properties = _OLD_SUFFIXES.get(text.removeprefix(format))
+    if properties is None or not (text == "dense" or format in ("compressed", "singleton")):
+        raise ValueError(f"unknown level type '{text}'")
+    return Level(format, properties)
 
 
 def _numbers(value: Attribute) -> tuple[Any, ...]:

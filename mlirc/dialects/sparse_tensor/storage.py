@@ -122,6 +122,11 @@ def _array_type(tensor: Any, element: Type, strided: bool = False) -> MemRefType
     return MemRefType((*batches, None), element, StridedLayout((None,), None) if strided else None)
 
 
+def buffer_types(tensor: Any) -> list[MemRefType]:
+    """Of each array of positions or coordinates, and then of the values."""
+    return [_array_type(tensor, element) for element in (*tensor.encoding.level_array_types(), tensor.element)]
+
+
 class _ToArray(Op, traits=PURE):
     tensor = Operand(SparseTensor)
     syntax = f"{_OF_TENSOR} `to` type($result)"

@@ -37,6 +37,8 @@ class Buffers:
         """The allocations, call results, region results and block arguments that stand for tensors."""
         self.adopted: set[Value] = set()
         """The buffers of the program's own that hold tensors."""
+        self.taken: set[Value] = set()
+        """The casts that own the memory of their source, as if they had allocated it. They are among `made`."""
         self.tensor_results: dict[Op, list[int]] = {}
         """For each function that had tensors, which of its results were tensors."""
         self._globals: dict[tuple[Op, Attribute], str] = {}

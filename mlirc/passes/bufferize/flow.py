@@ -26,6 +26,15 @@ def blocks_of(region: Region) -> list[Block]:
     return blocks if len(blocks) < 2 else reachable_blocks(region)
 
 
+def values_in(root: Op) -> list[Value]:
+    """The results and block arguments of `root` and of the ops inside it."""
+    values: list[Value] = []
+    for op in (root, *root.walk()):
+        values += op.results
+        values += [each for region in op.regions for block in region.blocks for each in block.arguments]
+    return values
+
+
 class Order:
     """Numbers the ops of `root` so that a definition comes before its uses, and an op before those inside it."""
 

@@ -156,10 +156,9 @@ def _convert_signatures(root: Op, buffers: Buffers) -> None:
         except NotImplementedError as problem:
             raise function.error(f"cannot be bufferized: {problem}") from None
     if any(isinstance(type, FunctionType) for type in root.value_types()):
-        for op in (root, *root.walk()):
-            for value in (*op.results, *_arguments(op)):
-                if isinstance(value.type, FunctionType):
-                    value.type = buffer_type(value.type)
+        for value in flow.values_in(root):
+            if isinstance(value.type, FunctionType):
+                value.type = buffer_type(value.type)
 
 
 def bufferize(

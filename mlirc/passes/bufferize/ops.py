@@ -223,15 +223,17 @@ _TAKERS = (
     builtin.UnrealizedConversionCast,
     func.CallIndirect,
 )
+_SPARSE_TAKERS = ("sparse_tensor.adopt", "sparse_tensor.push_back")
 
 
-def _is_taken_over(buffer: Value) -> bool:
+def is_taken_over(buffer: Value) -> bool:
     """Whether the program may free a buffer, or keep it where its uses cannot be followed."""
     pending, seen = [buffer], {buffer}
     while pending:
         for user, number in pending.pop().uses:
             is_stored = user.name in ("memref.store", "affine.store") and number == 0
-            if is_stored or isinstance(user, _TAKERS) or user.has_trait(TERMINATOR) or user.name in flow.LOOPS:
+            is_passed = user.has_trait(TERMINATOR) or user.name in flow.LOOPS
+            if is_stored or is_passed or isinstance(user, _TAKERS) or user.name in _SPARSE_TAKERS:
                 return True
             callee: Any = user.lookup(user.callee) if isinstance(user, func.Call) else None
             aliases = [callee.body.entry.arguments[number]] if callee and not callee.is_external else user.results
@@ -242,6 +244,6 @@ def _is_taken_over(buffer: Value) -> bool:
 
 @bufferizes(bufferization.ToBuffer, updates=lambda op: () if op.read_only else (0,))
 def _to_buffer(op: bufferization.ToBuffer, buffers: Buffers) -> Value:
-    if op.tensor in buffers.adopted or not _is_taken_over(op.buffer):
+    if op.tensor in buffers.adopted or not is_taken_over(op.buffer):
         return buffers.converted(op.tensor, op.buffer.type)
     return Buffers(op).copy(op.tensor, op.buffer.type)  # on no record, so it is the program's to free

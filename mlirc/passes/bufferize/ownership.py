@@ -76,6 +76,7 @@ class Ownership:
     def __init__(self, function: func.Func, buffers: Buffers | None) -> None:
         self.b = Builder(function)
         self.made = buffers.made if buffers else None
+        self.taken = buffers.taken if buffers else ()
         self.returned = buffers.tensor_results[function] if buffers else None
         for op in (function, *function.walk()):
             for region in op.regions:
@@ -190,7 +191,8 @@ class Ownership:
         for result in op.results:
             if not result.type.is_memory:
                 continue
-            if isinstance(op, _ALLOCATING) and self._is_managed(result) and not op.attribute(_MANUAL):
+            is_new = isinstance(op, _ALLOCATING) or result in self.taken
+            if is_new and self._is_managed(result) and not op.attribute(_MANUAL):
                 self._hold([result], [True], owned, op)
                 continue
             sources = op.operands[:1] if isinstance(op, memref.ViewLike) else op.operands

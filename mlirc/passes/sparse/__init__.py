@@ -1,0 +1,1 @@
+"""From sparse tensors to loops over the buffers that store them."""
