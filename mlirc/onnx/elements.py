@@ -107,13 +107,12 @@ def as_array(values: Any, type: Type) -> Any:
 
 
 def array_of(constant: Any, type: Type) -> Any:
-    """The elements of a dense or resource attribute, read as `type`. A splat has size 1 along every axis."""
+    """The elements of a dense or resource attribute, read as `type`. A splat is a vector of one."""
     if type is bf16:
         flat = (np.frombuffer(constant.data, "uint16").astype("uint32") << 16).view("float32")
     else:
         flat = np.frombuffer(constant.data, numpy_name(type))
-    shape = constant.type.shape
-    return flat.reshape(shape if flat.size == constant.type.size else [1] * len(shape))
+    return flat if isinstance(constant, DenseAttr) and constant.is_splat else flat.reshape(constant.type.shape)
 
 
 def attribute_of_bytes(data: Any, type: TensorType, name: str) -> Attribute:

@@ -22,7 +22,7 @@ def constant_tensor(attribute: Any) -> Tensor:
     dtype = supported(attribute.type.element)
     require(attribute.data is not None, "has a constant whose data is not in the file")
     if isinstance(attribute, DenseAttr) and attribute.is_splat:
-        return known(array_of(attribute, dtype), dtype).broadcast_to(attribute.type.shape)
+        return known(array_of(attribute, dtype), dtype).view(attribute.type.shape, [0])
     return Tensor(Constant(attribute, dtype))
 
 
@@ -72,8 +72,9 @@ class Evaluation:
             if problem.place is None:
                 located = op.error(problem.message)
                 problem.message, problem.place = located.message, located.place
-                if isinstance(problem, NotConstant) and problem.operand in operands:
-                    problem.operand = op.inputs[operands.index(problem.operand)]
+                if isinstance(problem, NotConstant):
+                    pairs = zip(op.inputs, operands, strict=False)
+                    problem.values = [value for value, x in pairs if x is problem.operand] or op.inputs
             raise
         here.origin = outer
         return [self.tensors[value] for value in op.outputs]
@@ -84,11 +85,10 @@ class Evaluation:
             return x
         agrees = declared.element is x.dtype and views.shapes_agree(declared, x.type)
         require(agrees, f"has a result of type '{declared}', but computes '{x.type}'")
-        if not declared.is_ranked or declared is x.type:
+        sizes = list(zip(x.shape, declared.shape, strict=True)) if declared.is_ranked else []
+        if not any(isinstance(size, Value) and static is not None for size, static in sizes):
             return x
-        shape = [
-            size if static is None else same(size, static) for size, static in zip(x.shape, declared.shape, strict=True)
-        ]
+        shape = [size if static is None else same(size, static) for size, static in sizes]
         return computed(views.cast(scope().b, x.value, tensor_type(shape, signless(x.dtype))), shape, x.dtype)
 
     def _run_subgraph(self, block: Block, *arguments: Tensor) -> list[Tensor]:

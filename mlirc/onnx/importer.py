@@ -106,6 +106,7 @@ class _Importer:
                     for each in node.attribute
                     if not each.ref_attr_name or each.ref_attr_name in frame.arguments
                 }
+                results: Sequence[Value]
                 if function := self.functions.get((node.domain, node.op_type, node.overload)):
                     results = self.inlined(function, inputs, attributes, frame)
                 elif node.domain in _DEFAULT_DOMAINS and (definition := definition_of(node.op_type, frame.opset)):
@@ -181,9 +182,9 @@ def _input_type(port: Port, pinned: Sequence[int | None] | None) -> Type:
     return TensorType(tuple(shape), port.element)
 
 
-def _inputs_behind(value: Value, arguments: Sequence[Value]) -> list[int]:
-    """The positions of the arguments that `value` is computed from."""
-    seen, pending = {value}, [value]
+def _inputs_behind(values: Sequence[Value], arguments: Sequence[Value]) -> list[int]:
+    """The positions of the arguments that `values` are computed from."""
+    seen, pending = set(values), list(values)
     while pending:
         each = pending.pop()
         op = each.op or each.block.parent
@@ -218,11 +219,7 @@ def import_model(
         try:
             shape_inference(importer.module)
         except NotConstant as problem:
-            behind = (
-                _inputs_behind(problem.operand, function.body.entry.arguments)
-                if isinstance(problem.operand, Value)
-                else []
-            )
+            behind = _inputs_behind(problem.values, function.body.entry.arguments)
             problem.inputs = [model.inputs[position].name for position in behind]
             raise
         for port, type in zip(model.outputs, function.function_type.results, strict=True):

@@ -13,10 +13,11 @@ from mlirc.ir import Attribute, CompileError, Type
 from mlirc.ir.locations import FileLocation, Location, NamedLocation
 from mlirc.ir.types import TensorType, byte_size, i1
 from mlirc.onnx import protobuf
-from mlirc.onnx.elements import attribute_of_bytes, element_type, np
+from mlirc.onnx.elements import LARGEST_DENSE, attribute_of_bytes, element_type, np
 from mlirc.onnx.protobuf import Message
 
 _EXTERNAL = 1
+_LARGE_FIELD_HEADER = 3  # bytes at least: a key and a length
 
 
 class Port(NamedTuple):
@@ -52,7 +53,8 @@ class Model:
                 source = source.SerializeToString()
             elif not isinstance(source, bytes | bytearray | memoryview):
                 raise TypeError(f"a model is a path, bytes or a ModelProto, not {type(source).__name__}")
-            self.proto = _parse(bytes(source))
+            self._bytes = source if is_path else np.frombuffer(source, "uint8").copy()
+            self.proto = _parse(self._bytes.data)
         self.graph = self.proto.graph
         weights = {tensor.name for tensor in self.graph.initializer}
         self.inputs = [self.port(each) for each in self.graph.input if each.name not in weights]
@@ -82,13 +84,25 @@ class Model:
             data = self._external(tensor, needed) if tensor.data_location == _EXTERNAL else _inline(tensor, size)
             if len(data) != needed:
                 raise CompileError(f"a tensor of shape {tensor.dims} needs {needed} bytes, but has {len(data)}")
+            if data is tensor.raw_data and needed > LARGEST_DENSE:
+                data = self._aligned(data, size)
             if element is i1:
                 data = (np.frombuffer(data, "uint8") != 0).tobytes()
             name = f"weight{len(self._constants)}"
             self._constants[id(tensor)] = attribute_of_bytes(data, TensorType(tuple(tensor.dims), element), name)
         return self._constants[id(tensor)]
 
-    def _external(self, tensor: Message, size: int) -> bytes:
+    def _aligned(self, field: memoryview, alignment: int) -> memoryview:
+        """Moves a field back over its own header, which has been read, so that the weights need no second copy."""
+        address = np.frombuffer(field, "uint8").ctypes.data
+        if not 0 < address % alignment <= _LARGE_FIELD_HEADER:
+            return field
+        start = address - address % alignment - self._bytes.ctypes.data
+        moved = self._bytes.data[start : start + len(field)]
+        moved[:] = field
+        return moved
+
+    def _external(self, tensor: Message, size: int) -> Any:
         entries = {entry.key: entry.value for entry in tensor.external_data}
         name, offset = entries.get("location", ""), entries.get("offset", "0")
         if self.folder is None:
@@ -107,23 +121,20 @@ def _size(dimension: Message) -> int | str | None:
     return value if value is not None and value >= 0 else dimension.dim_param or None
 
 
-def _read_file(path: Path, offset: int = 0, size: int = -1, what: str = "the model") -> bytes:
+def _read_file(path: Path, offset: int = 0, size: int = -1, what: str = "the model") -> Any:
     try:
         if size > 0 and offset + size > path.stat().st_size:
             raise CompileError(f"{what} is cut short: a tensor ends at byte {offset + size}")
-        with path.open("rb") as file:
-            if offset and size:
-                file.seek(offset)
-            return file.read(size)
+        return np.fromfile(path, "uint8", size, offset=offset if size else 0)
     except OSError as problem:
         raise CompileError(f"cannot read {what}: {problem.strerror}") from None
 
 
-def _parse(data: bytes) -> Message:
-    if data.startswith(b"version https://git-lfs"):
+def _parse(data: memoryview) -> Message:
+    if bytes(data[:64]).startswith(b"version https://git-lfs"):
         raise CompileError("this is a Git LFS pointer, not the model; fetch the model with 'git lfs pull'")
     try:
-        proto = protobuf.read("Model", memoryview(data))
+        proto = protobuf.read("Model", data)
     except protobuf.WireError as problem:
         raise CompileError(f"not a valid ONNX model: {problem}") from None
     except RecursionError:

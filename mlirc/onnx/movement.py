@@ -8,15 +8,15 @@ from typing import Any
 from mlirc.dialects import tensor
 from mlirc.dialects.arith.operators import Index
 from mlirc.ir import Value
-from mlirc.ir.types import i64
+from mlirc.ir.types import i32, i64
 from mlirc.onnx.elements import np
 from mlirc.onnx.scalars import common_type, scalar, where
 from mlirc.onnx.scope import Shape, canonical, part_size, require, same, scope
 from mlirc.onnx.tensors import MOST_LISTED, Tensor, computed, full, known, positions, require_all
 
 
-def replaced(shape: Shape, axis: int, *sizes: Any) -> list[Any]:
-    return [*shape[:axis], *sizes, *shape[axis + 1 :]]
+def replaced(each_axis: Sequence[Any], axis: int, *new: Any) -> list[Any]:
+    return [*each_axis[:axis], *new, *each_axis[axis + 1 :]]
 
 
 def sliced(x: Tensor, starts: Shape, sizes: Shape, steps: Shape) -> Tensor:
@@ -59,14 +59,14 @@ def concatenated(parts: Sequence[Tensor], axis: int) -> Tensor:
     if len(parts) == 1:
         return parts[0]
     if all(part.is_known for part in parts):
-        if all(part.source.is_constant for part in parts) or sum(part.size for part in parts) <= MOST_LISTED:  # type: ignore[misc,operator]
+        if all(part.source.is_constant for part in parts) or sum(part.array.size for part in parts) <= MOST_LISTED:
             return known(np.concatenate([part.array for part in parts], axis), dtype)
     return computed(tensor.concat(scope().b, [part.value for part in parts], axis), shape, dtype)
 
 
 def checked_indices(indices: Tensor, size: Index) -> Tensor:
     """Positions along an axis of that size. A negative one counts from the end."""
-    require(indices.dtype.width >= 32 and not hasattr(indices.dtype, "format"), "needs indices of type i32 or i64")
+    require(indices.dtype in (i32, i64), "needs indices of type i32 or i64")
     inside = indices.map(lambda i: (i.cast(i64) >= 0 - size) & (i.cast(i64) < size))
     require_all(inside, "has an index that is out of range")
     return indices.map(lambda i: where(i < 0, i.cast(i64) + size, i.cast(i64)))

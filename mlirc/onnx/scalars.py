@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -81,7 +82,7 @@ class Scalar(Operators):
     """`held` is a value of the signless type, or a NumPy array: one constant, or all of a tensor's at once."""
 
     def __init__(self, held: Any, dtype: Type) -> None:
-        self.held = held if isinstance(held, Value) else as_array(held, dtype)
+        self.held: Any = held if isinstance(held, Value) else as_array(held, dtype)
         self.dtype = dtype
 
     @property
@@ -197,8 +198,6 @@ def _fold_division(dividend: Any, divisor: Any) -> Any:
 
 
 def _fold_erf(x: Any) -> Any:
-    import math
-
     return np.vectorize(math.erf, "d")(x)
 
 

@@ -68,7 +68,7 @@ def canonical(size: Index) -> Index:
 
 
 def product(sizes: Iterable[Index]) -> Index:
-    return canonical(prod(sizes))  # type: ignore[arg-type]
+    return canonical(prod(sizes))
 
 
 def is_negative(size: Index) -> Value | bool:

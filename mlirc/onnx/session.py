@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,8 +68,8 @@ class InferenceSession:
         shapes: Mapping[str, Sequence[int | None]] | None = None,
     ) -> None:
         self._model: Any = Model(model)
-        self._options = {"threads": threads or getattr(sess_options, "intra_op_num_threads", 0) or None}
-        self._options["level"] = opt_level
+        threads = threads or getattr(sess_options, "intra_op_num_threads", 0) or None
+        self._load = partial(load_library, threads=threads, level=opt_level)
         self._shapes = dict(shapes or {})
         self._inputs = {port.name: self._as_pinned(port) for port in self._model.inputs}
         self._outputs: list[Port] = self._model.outputs
@@ -134,7 +134,7 @@ class InferenceSession:
             port._replace(element=type.element, shape=list(type.shape) if port.shape is None else port.shape)
             for port, type in zip(self._model.outputs, inferred.function_type.results, strict=True)
         ]
-        return load_library(module, **self._options)[ENTRY]
+        return self._load(module)[ENTRY]
 
     def _specialise_more(self, problem: NotConstant) -> None:
         """On the shapes of the inputs behind `problem`; if those are known, on the values of the small ones."""

@@ -105,4 +105,4 @@ class Sizes:
         left = [self.atoms[atom] for atom in (Counter(above) - Counter(below)).elements()]
         if multiple % factor or len(left) != len(above) - len(below) or any(each.type is not index for each in left):
             return None
-        return self.canonical(prod(left, start=multiple // factor))  # type: ignore[arg-type]
+        return self.canonical(prod(left, start=multiple // factor))

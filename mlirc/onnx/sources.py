@@ -26,7 +26,7 @@ class Source:
     array: Any
 
     def __init__(self, shape: Shape, dtype: Type) -> None:
-        self.shape = tuple(shape)
+        self.shape: tuple[Any, ...] = tuple(shape)
         self.dtype = dtype
 
     def value(self) -> Value:
@@ -54,7 +54,7 @@ class Constant(Source):
         self._value: Value | None = None
 
     @cached_property
-    def array(self) -> Any:  # type: ignore[override]
+    def array(self) -> Any:
         return array_of(self._contents, self.dtype) if isinstance(self._contents, Attribute) else self._contents
 
     def value(self) -> Value:
@@ -96,20 +96,17 @@ class Positions(Source):
         self.is_known = self.is_constant = not isinstance(shape[0], Value)
 
     @cached_property
-    def array(self) -> Any:  # type: ignore[override]
-        return np.arange(*self.shape)  # type: ignore[arg-type]
+    def array(self) -> Any:
+        return np.arange(*self.shape)
 
 
 def regrouped(value: Value, old: Shape, new: Shape) -> Value:
     """`value` with a shape of as many elements: its dimensions are joined only as far as they must be, then split."""
     b = scope().b
-    if not old or not new:
-        value = (
-            tensor.collapse_shape(b, views.cast(b, value, tensor_type([1] * len(old), value.type.element)), [])
-            if old
-            else value
-        )
-        return tensor.expand_shape(b, value, [], [1] * len(new)) if new else value
+    if not old:
+        return tensor.expand_shape(b, value, [], [1] * len(new))
+    if not new:
+        return tensor.collapse_shape(b, views.cast(b, value, tensor_type([1] * len(old), value.type.element)), [])
     old_ends, new_ends = (_ends_by_size(shape) for shape in (old, new))
     shared = [size for size in old_ends if size in new_ends]
     joined, split = (

@@ -21,6 +21,7 @@ from mlirc.onnx.scalars import ManyValues, Operators, Scalar, scalar
 from mlirc.onnx.scope import Shape, broadcast_shape, canonical, product, require, same, scope, spell_shape
 from mlirc.onnx.sources import Computed, Constant, Listed, Positions, Source, regrouped, tensor_type
 
+MOST_DIMENSIONS = 32
 MOST_LISTED = 16
 MOST_FOLDED = 1 << 16  # elements that folding may make out of fewer
 
@@ -33,8 +34,10 @@ class NotConstant(CompileError):
     def __init__(self, message: str, operand: Any) -> None:
         super().__init__(message)
         self.operand = operand
+        self.values: Sequence[Value] = ()
+        """The operands of the onnx op that it may come from."""
         self.inputs: list[str] = []
-        """The inputs of the model that it is computed from."""
+        """The inputs of the model that those are computed from."""
 
 
 class Tensor(Operators):
@@ -42,6 +45,7 @@ class Tensor(Operators):
         self.source = source
         self.dtype = source.dtype
         self.shape: tuple[Any, ...] = tuple(map(scope().sizes.extent, source.shape if shape is None else shape))
+        require(self.rank <= MOST_DIMENSIONS, "has a tensor with too many dimensions")
         self.subscripts = tuple(dims(self.rank) if subscripts is None else subscripts)
 
     @property
@@ -68,7 +72,7 @@ class Tensor(Operators):
     def axis(self, axis: int, extra: int = 0) -> int:
         """Counted from the front, as in a tensor with `extra` more dimensions."""
         rank = self.rank + extra
-        require(-rank <= axis < rank, f"axis {axis} is out of range for a rank of {rank}")
+        require(type(axis) is int and -rank <= axis < rank, f"axis {axis} is out of range for a rank of {rank}")
         return axis % rank
 
     def axes(self, axes: Axes, extra: int = 0) -> list[int]:
@@ -168,17 +172,12 @@ class Tensor(Operators):
     def _build(self) -> Value:
         b = scope().b
         if self._is_in_order():
-            value = self.source.value()
-            return (
-                value
-                if self.subscripts == tuple(dims(self.rank))
-                and self.rank == value.type.rank
-                and self.shape == self.source.shape
-                else regrouped(value, self.source.shape, self.shape)
-            )
+            value, stored = self.source.value(), self.source.shape
+            is_same = list(map(canonical, stored)) == list(map(canonical, self.shape))
+            return value if is_same else regrouped(value, stored, self.shape)
         if self._is_uniform():
             return linalg.fill(b, self._uniform_element().value, tensor.empty(b, self.shape, signless(self.dtype)))
-        if self.is_known and self.source.is_constant and prod(self.shape) <= prod(self.source.shape):  # type: ignore[arg-type,operator]
+        if self.is_known and self.source.is_constant and prod(self.shape) <= prod(self.source.shape):
             return Constant(self.array, self.dtype).value()
         return loops(lambda element: element, [self]).source.value()
 
@@ -220,6 +219,7 @@ class Tensor(Operators):
         """Every element, in row-major order."""
         if not self.is_static:
             raise NotConstant("needs to know the length of a list that it is given", self)
+        require(prod(self.shape) <= 2 * MOST_DIMENSIONS, "has a list that is too long")
         return [self.read(*indices) for indices in np.ndindex(self.shape)]
 
     def item(self) -> Scalar:
@@ -325,7 +325,7 @@ def _folded(body: Callable[..., Scalar], operands: Sequence[Tensor]) -> Tensor |
     sizes = [size if axis in varying else 1 for axis, size in enumerate(shape)]
     if 0 in shape or not all(each.source.is_known for each in operands) or any(isinstance(n, Value) for n in sizes):
         return None
-    stored = [prod(each.source.shape) for each in operands if not isinstance(each.source, Positions)]  # type: ignore[arg-type]
+    stored = [prod(each.source.shape) for each in operands if not isinstance(each.source, Positions)]
     if prod(sizes) > max([MOST_FOLDED, *stored]):
         return None
     grids = [each._grid() for each in operands]
@@ -395,7 +395,8 @@ def _unread_element(x: Tensor) -> Scalar:
     if x._is_uniform():
         return x._uniform_element()
     (subscript,) = x.subscripts
-    return scalar(subscript.evaluate({axis: scope().b(linalg.Index, dim=axis) for axis in subscript.dims()}))  # type: ignore[arg-type]
+    indices = [scope().b(linalg.Index, dim=axis) if axis in subscript.dims() else 0 for axis in range(x.rank)]
+    return scalar(subscript.evaluate(indices))
 
 
 def contract(left: Tensor, right: Tensor, axes: Sequence[int], initial: Tensor | None = None) -> Tensor:

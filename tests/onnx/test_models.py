@@ -44,6 +44,24 @@ def test_typed_fields_and_initializers_listed_as_inputs():
     assert_matches(proto, FEED)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "int64"])
+def test_weights_at_every_alignment(dtype):
+    weights = {"w" * length: random(600 + length, dtype=dtype) for length in range(1, 17)}
+    nodes = [node("Identity", name, f"{name}.out") for name in weights]
+    session = InferenceSession(model(nodes, {}, weights, " ".join(each.output[0] for each in nodes)))
+    for result, expected in zip(session.run(None, {}), weights.values(), strict=True):
+        np.testing.assert_array_equal(result, expected, strict=True)
+
+
+def test_bfloat16():
+    bfloat16 = helper.tensor_dtype_to_np_dtype(TensorProto.BFLOAT16)
+    x, w = FEED["x"].astype(bfloat16), WEIGHTS["w"].astype(bfloat16)
+    nodes = [node("Neg", "w", "negated"), node("MatMul", "x negated")]
+    (y,) = InferenceSession(model(nodes, {"x": x}, {"w": w})).run(None, {"x": x})
+    assert y.dtype == bfloat16
+    np.testing.assert_allclose(y.astype("float32"), x.astype("float32") @ -w.astype("float32"), rtol=2**-7)
+
+
 def test_a_models_own_function_is_inlined():
     body = node("LeakyRelu", "a", "b")
     body.attribute.append(helper.make_attribute_ref("alpha", onnx.AttributeProto.FLOAT))

@@ -86,6 +86,22 @@ def test_shape_arithmetic_serves_every_size():
     assert_matches(model(nodes, feeds[0], {"zero": [0], "two": [2], "rest": [-1, 4]}, dynamic=True), *feeds)
 
 
+def test_a_residual_network_at_several_batch_and_image_sizes():
+    nodes = [
+        node("Conv", "x w", "convolved", pads=[1] * 4),
+        node("BatchNormalization", "convolved b b b variance", "normalised"),
+        node("Add", "normalised x", "joined"),
+        node("Relu", "joined", "active"),
+        node("MaxPool", "active", "pooled", kernel_shape=[2, 2], strides=[2, 2]),
+        node("GlobalAveragePool", "pooled", "features"),
+        node("Flatten", "features", "flat"),
+        node("Gemm", "flat dense", transB=1),
+    ]
+    weights = {"w": random(4, 4, 3, 3), "b": random(4), "variance": abs(random(4)) + 9, "dense": random(10, 4)}
+    feeds = [{"x": random(*shape)} for shape in ((1, 4, 8, 8), (3, 4, 21, 2), (0, 4, 5, 5))]
+    assert_matches(model(nodes, feeds[0], weights, dynamic=True), *feeds)
+
+
 def test_nan_comes_through():
     feed = {"x": np.array([[[np.nan, 1, -1, -2]]], "float32")}
     nodes = [node("Relu", "x", "t"), node("MaxPool", "t", kernel_shape=[2], strides=[2])]

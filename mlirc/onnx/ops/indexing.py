@@ -70,7 +70,7 @@ def split(
         even = tiles(total, output_count)
         sizes = [even] * (output_count - 1) + [total - even * (output_count - 1) if num_outputs else even]
     require(len(sizes) == output_count == (num_outputs or output_count), f"needs {output_count} parts for its results")
-    same(sum(checked_shape(sizes)), total, "sizes of the parts together and the whole")  # type: ignore[arg-type]
+    same(sum(checked_shape(sizes)), total, "sizes of the parts together and the whole")
     start: Index = 0
     for size in sizes:
         yield narrowed(x, axis, start, size)
@@ -134,7 +134,7 @@ def pad(
     mode: Literal["constant", "reflect", "edge", "wrap"] = "constant",
     value: float = 0.0,
 ) -> Tensor:
-    chosen, amounts = x.axes(axes and constants_in(axes, "axes")), sizes_in(pads)
+    chosen, amounts = x.axes(constants_in(axes, "axes") if axes else None), sizes_in(pads)
     require(len(amounts) == 2 * len(chosen), f"needs {2 * len(chosen)} pads, but has {len(amounts)}")
     before, after = (
         [amounts[first + chosen.index(axis)] if axis in chosen else 0 for axis in range(x.rank)]
@@ -165,7 +165,7 @@ def element_positions(x: Tensor, indices: Tensor, axis: int) -> list[Tensor]:
     require(indices.rank == x.rank, f"has indices of rank {indices.rank} for a rank of {x.rank}")
     for other in set(range(x.rank)) - {axis}:
         require_at_least(x.shape[other], indices.shape[other], "has indices that are larger than its data")
-    return replaced(positions(indices.shape), axis, checked_indices(indices, x.shape[axis]))  # type: ignore[arg-type]
+    return replaced(positions(indices.shape), axis, checked_indices(indices, x.shape[axis]))
 
 
 @onnx_op("GatherElements")
@@ -223,7 +223,7 @@ def reverse_sequence(
     require_all((lengths >= 0) & (lengths <= x.shape[time_axis]), "has a length that is out of range")
     at = positions(x.shape)
     times = at[time_axis].map(lambda t, n: where(t < n, n - 1 - t, t), lengths.cast(i64).placed(x.shape, [batch_axis]))
-    return x.take(*replaced(at, time_axis, times))  # type: ignore[arg-type]
+    return x.take(*replaced(at, time_axis, times))
 
 
 @onnx_op("DepthToSpace")
