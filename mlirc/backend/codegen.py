@@ -30,6 +30,9 @@ def generate(text: str, target: Target, level: int, needs_optimizer: bool, kind:
         module.verify()  # the code generator can hang on invalid IR
     except RuntimeError as problem:
         raise CompileError(f"LLVM refuses the module: {problem}".rstrip()) from None
+    for function in module.functions:  # LLVM's own calls of `expf` and the like must not reach a namesake
+        if function.linkage.name in ("internal", "private") and "." not in function.name:
+            function.name += ".local"
     if level and needs_optimizer:
         _optimize(module, machine, level)
     for function in module.functions:  # only now, as the optimiser makes use of what it knows of libc's

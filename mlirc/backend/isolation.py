@@ -16,7 +16,7 @@ def generate_apart(
 ) -> bytes:
     """As `generate`. With `strict`, a warning is an error too."""
     request = pickle.dumps((text, target, level, needs_optimizer, kind))
-    done = subprocess.run([sys.executable, "-m", __name__], input=request, capture_output=True)
+    done = subprocess.run([sys.executable, "-P", "-m", __name__], input=request, capture_output=True)
     if done.returncode or (strict and done.stderr):
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         raise CompileError(lines[0].removeprefix("error: ") if lines else "LLVM crashed")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import llvmlite.binding as llvm
 
@@ -31,31 +30,29 @@ def _address_in(libraries: Iterable[ctypes.CDLL], name: str) -> int | None:
 
 
 class LoadedCode:
-    """Keeps the code, its libraries and its constants alive for as long as it lives."""
+    """Keeps the code, its libraries and its constants alive for as long as it lives.
+
+    `known` has the addresses that no library gives: those of the blobs and of the code generator's helpers.
+    """
 
     def __init__(
         self,
         code: bytes,
         translation: Translation,
         exports: Iterable[str],
-        helpers: Mapping[str, int],
+        known: Mapping[str, int],
         libraries: Sequence[ctypes.CDLL],
     ) -> None:
-        imports = {name: _address_in(libraries, name) for name in TRACKED.values()} | dict(helpers)
+        imports = {name: _address_in(libraries, name) for name in TRACKED.values()} | dict(known)
         # ORC would name a missing symbol only on standard error.
         for name, op in translation.externals.items():
-            if name not in TRACKED and name not in helpers and not name.startswith("llvm."):
+            if name not in TRACKED and name not in known and not name.startswith("llvm."):
                 imports[name] = _address_in(libraries, name)
                 if imports[name] is None:
                     raise CompileError(
                         f"'{name}' is used, but neither the module nor a library defines it", op.location
                     )
-        self._kept: list[Any] = [libraries]
-        for name, data in translation.blobs.items():
-            import numpy
-
-            self._kept.append(numpy.frombuffer(data, numpy.uint8))
-            imports[name] = self._kept[-1].ctypes.data
+        self._kept = libraries, [memoryview(data) for data in translation.blobs.values()]  # a view pins its buffer
         builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
         for name, address in imports.items():
             builder.import_symbol(name, address)

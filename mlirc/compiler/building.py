@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 from mlirc.dialects.functions import FunctionLike
@@ -40,6 +40,14 @@ def defined_functions(module: Op) -> dict[str, FunctionLike]:
     return {
         op.sym_name: op for op in module.regions[0].entry.ops if isinstance(op, FunctionLike) and not op.is_external
     }
+
+
+def make_internal(functions: Iterable[Any]) -> None:
+    """Keeps lowered functions out of the symbol table, and lets LLVM drop each once it is inlined."""
+    for function in functions:
+        if function.linkage == "external" and not function.attribute("comdat"):
+            function.linkage = "internal"
+            function.set_attribute("visibility_", None)
 
 
 def _is_exported(function: FunctionLike) -> bool:

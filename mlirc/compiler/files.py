@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mlirc.backend.emission import emit, translate_for
 from mlirc.backend.linking import embedded_blobs, link
 from mlirc.backend.target import Target, host
-from mlirc.compiler.building import Signature, build
+from mlirc.compiler.building import Signature, build, defined_functions, make_internal
 from mlirc.compiler.frames import add_packed_entry, builder_at_end
 from mlirc.compiler.guards import add_guard, add_main, hide_bodies
 from mlirc.compiler.header import header_text
@@ -49,8 +49,11 @@ def _add_program_start(module: Op, signature: Signature, threads: int) -> None:
 
 def _guard_all(module: Op, signatures: list[Signature], threads: int) -> str:
     """Gives the header."""
-    b, bodies = builder_at_end(module), hide_bodies(module, [each.name for each in signatures])
-    for signature in signatures:
+    # A C interface that came with the module calls a guard; a second one around it would hide the error.
+    interfaces = {C_PREFIX + each.name for each in signatures}
+    guarded = [each for each in signatures if each.name not in interfaces]
+    b, bodies = builder_at_end(module), hide_bodies(module, [each.name for each in guarded])
+    for signature in guarded:
         add_guard(b, signature, bodies[signature.name], threads)
     return header_text((each, bool(module.lookup(C_PREFIX + each.name))) for each in signatures)
 
@@ -82,6 +85,7 @@ def compile_to(
     else:
         signatures, needs_optimizer = build(module, options, None, _request_c_interface)
         header = _guard_all(module, signatures, threads or 0)
+    make_internal(each for each in defined_functions(module).values() if not each.is_public)
     verify(module)
     # llvmlite has an assembler for this machine only, and embedding a file needs one.
     translation = translate_for(module, target, external_blobs=is_native and kind not in ("ll", "asm"))

@@ -63,10 +63,17 @@ def call_from(b: Builder, function: Any, places: Sequence[Value]) -> Sequence[Va
     return call.results
 
 
+def claim(b: Builder, type: Any, place: Value) -> None:
+    """Makes the buffer of the result at `place` the caller's. If it is not the call's to give, `allocated` is null."""
+    if is_array(type):
+        descriptor = place if type.is_ranked else b(llvm.Load, llvm.gep(b, place, i8, [WORD]), type=llvm.ptr)
+        b.converter.call("mlirc_claim", [descriptor])
+
+
 def add_packed_entry(
     b: Builder, name: str, function: Op, arguments: Sequence[tuple[Type, int]], results: Sequence[tuple[Type, int]]
 ) -> None:
-    """Each argument and result comes with its offset in the frame. The buffers of results become the caller's."""
+    """Each argument and result comes with its offset in the frame."""
     frame = start_entry(b, name, function)
 
     def at(offset: int) -> Value:
@@ -78,7 +85,5 @@ def add_packed_entry(
         values = [b(llvm.ExtractValue, values[0], position=(number,)) for number in range(len(results))]
     for value, (type, offset) in zip(values, results, strict=True):
         b.op(llvm.Store, value, at(offset), alignment=1)
-        if is_array(type):
-            descriptor = at(offset) if type.is_ranked else b(llvm.ExtractValue, value, position=(1,))
-            b.converter.call("mlirc_claim", [descriptor])
+        claim(b, type, at(offset))
     b.op(llvm.Return)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from mlirc.compiler.building import Signature
-from mlirc.compiler.frames import call_from, is_array, parameter_count, start_entry, start_function, type_words
+from mlirc.compiler.frames import call_from, claim, is_array, parameter_count, start_entry, start_function, type_words
 from mlirc.dialects import llvm
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.attributes import SymbolRefAttr
 from mlirc.ir.elements import DenseAttr
 from mlirc.ir.types import TensorType, i1, i32, i64
-from mlirc.passes.to_llvm.func import C_PREFIX
+from mlirc.passes.to_llvm.func import BARE_POINTERS, C_PREFIX
 
 _REFERENCES = {"llvm.call": "callee", "llvm.mlir.addressof": "global_name"}
 
@@ -57,10 +57,14 @@ def add_guard(b: Builder, signature: Signature, body: Op, threads: int) -> None:
         return [llvm.gep(b, frame, frame_type, [0, number]) for number in range(len(frame_type.members))]
 
     places = fields(start_entry(b, entry, body, linkage="internal"))
-    if not body.attribute("llvm.bareptr"):
+    has_descriptors = not body.attribute(BARE_POINTERS)
+    if has_descriptors:
         _check_arrays(b, signature, body, places)
     for value in call_from(b, body, places[: len(inputs)]):
         b.op(llvm.Store, value, places[-1])
+    for number, type in enumerate(signature.results if has_descriptors else ()):
+        is_alone = len(signature.results) == 1
+        claim(b, type, places[-1] if is_alone else llvm.gep(b, places[-1], results[0], [0, number]))
     b.op(llvm.Return)
 
     described = {"arg_attrs": body.arg_attrs, "res_attrs": body.res_attrs, "c_conv": body.c_conv}

@@ -19,6 +19,9 @@ _OPENING = """\
 //
 // Each array result belongs to the caller, who releases it with free(result.allocated). After a call that fails, the
 // results are all zeros and mlirc_last_error() gives the reason; after one that succeeds it gives NULL.
+//
+// A library is complete. An object also needs -lm -pthread and mlirc's runtime, the file that this prints:
+//   python -c "import mlirc.runtime; print(mlirc.runtime.RUNTIME_LIBRARY)"
 #pragma once
 
 #include <stdbool.h>

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from mlirc.backend.emission import emit, translate_for
 from mlirc.backend.jit import LoadedCode, open_library
 from mlirc.backend.target import host
-from mlirc.compiler.building import Signature, build
+from mlirc.compiler.building import Signature, build, defined_functions, make_internal
 from mlirc.compiler.frames import add_packed_entry, builder_at_end
+from mlirc.compiler.lifetime import Lifetime, add_lifetime_entries
 from mlirc.compiler.slots import slot_for
 from mlirc.ir import CompileError, Op
 from mlirc.ir.diagnostics import suggestion
@@ -90,6 +91,10 @@ def load_library(
     options = Options(level, machine or target.machine(), threads)
     signatures, needs_optimizer = build(module, options, entries, lambda each: each.set_attribute("llvm.bareptr", None))
 
+    for op in module.regions[0].entry.ops:
+        if op.attribute("thread_local_"):
+            raise op.error("is thread-local, which only a library or an executable from `mlirc compile` supports")
+    make_internal(defined_functions(module).values())
     b, frames, refusals = builder_at_end(module), {}, {}
     for signature in signatures:
         name, count = signature.name, len(signature.inputs)
@@ -100,13 +105,15 @@ def load_library(
             continue
         placed = list(zip(signature.inputs + signature.results, frame.offsets, strict=False))
         add_packed_entry(b, _entry_name(name), module.lookup(name), placed[:count], placed[count:])  # type: ignore[arg-type]
+    lifetime_entries = add_lifetime_entries(b, module)
 
     translation = translate_for(module, target, external_blobs=True)
     code = emit(module, translation.text, target, level, needs_optimizer, "obj")
-    loaded = LoadedCode(code, translation, map(_entry_name, frames), trampoline.libcalls(), libraries)
-    functions = {}
+    addresses = trampoline.libcalls() | {name: trampoline.address_of(data) for name, data in translation.blobs.items()}
+    loaded = LoadedCode(code, translation, [*map(_entry_name, frames), *lifetime_entries], addresses, libraries)
+    functions, lifetime = {}, Lifetime(loaded, lifetime_entries)
     for name, count in ((each.name, len(each.inputs)) for each in signatures if each.name in frames):
         slots, offsets = frames[name]
         address = loaded.address(_entry_name(name))
-        functions[name] = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, loaded)
+        functions[name] = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, lifetime)
     return Library(signatures, functions, refusals)

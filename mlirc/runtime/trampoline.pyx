@@ -4,6 +4,7 @@
 import struct
 
 cimport cython
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.long cimport PyLong_AsUnsignedLongLongMask
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.number cimport PyNumber_Index
@@ -289,7 +290,8 @@ cdef class Function:
     def __call__(self, *values):
         if len(values) != len(self.arguments):
             expected = "; ".join([slot.expected for slot in self.arguments]) or "none"
-            raise TypeError(f"'{self.name}' takes {len(self.arguments)} arguments ({expected}), but got {len(values)}")
+            count = f"{len(self.arguments)} argument{'s' * (len(self.arguments) != 1)}"
+            raise TypeError(f"'{self.name}' takes {count} ({expected}), but got {len(values)}")
         cdef int64_t stack[STACK_WORDS]
         cdef size_t size = self.frame_bytes + (len(values) + len(self.results)) * sizeof(Holder)
         cdef char *frame = <char *>stack if size <= sizeof(stack) else <char *>PyMem_Malloc(size)
@@ -336,6 +338,15 @@ def total_allocations():
 def live_allocations():
     """How many of those buffers are not freed yet. A result counts until its array is collected."""
     return mlirc_live_allocations()
+
+
+def address_of(data):
+    """Where the bytes of a contiguous buffer are."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(data, &view, PyBUF_SIMPLE)
+    address = <uintptr_t>view.buf
+    PyBuffer_Release(&view)
+    return address
 
 
 def libcalls():
