@@ -23,6 +23,7 @@ REFUSED = {
     "the branches of an If differ in rank": r"affine_grid_3d_align_corners_expanded",
 }
 DIFFERENT = {
+    "it expects rounding errors where the exact result is 0": r"dft_inverse(_opset19)?",
     "its graph cannot reach the precision that it asks for": r"logsoftmax_small_log_probability_.*_expanded(_ver18)?",
     "f16 sums are rounded once, not at each step": r"attention_4d_causal_fp16_expanded",
     "it counts what lies beyond the padding, which onnxruntime does not": r"averagepool_3d_.*_is_1_ceil_mode_is_True",

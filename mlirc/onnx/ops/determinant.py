@@ -14,7 +14,7 @@ from mlirc.onnx.tensors import Tensor, arange, full, positions
 def determinant(x: Tensor) -> Tensor:
     """By Gaussian elimination with partial pivoting, on all the matrices at once."""
     require(x.rank > 1 and is_float(x.dtype), f"needs matrices of floats, but has '{x.type}'")
-    size, count = same(*x.shape[-2:], "numbers of rows and columns"), product(x.shape[:-2])
+    size, count = same(x.shape[-2], x.shape[-1], "numbers of rows and columns"), product(x.shape[:-2])
     matrices, rows = x.widen().reshape([count, size, size]), arange(size)
 
     def eliminate(k: Index, a: Tensor, total: Tensor) -> list[Tensor]:

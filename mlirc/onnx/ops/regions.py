@@ -96,7 +96,8 @@ def roi_align(
 
 @onnx_op("RoiAlign", until=15, like=roi_align)
 def roi_align_v15(x: Tensor, rois: Tensor, batch_indices: Tensor, **settings: Any) -> Tensor:
-    return roi_align(x, rois, batch_indices, **{"coordinate_transformation_mode": "output_half_pixel"} | settings)
+    settings.setdefault("coordinate_transformation_mode", "output_half_pixel")
+    return roi_align(x, rois, batch_indices, **settings)
 
 
 @onnx_op("MaxRoiPool")

@@ -1,20 +1,21 @@
 """Ops that sample an image between its pixels."""
 
 import itertools
-import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any, Literal
 
 from mlirc.dialects.arith.operators import Index
 from mlirc.ir.types import f32, f64, i64
 from mlirc.onnx.definitions import Floats, Ints, onnx_op, sizes_in
 from mlirc.onnx.elements import is_float, limits, widened
-from mlirc.onnx.movement import gathered, row_of
+from mlirc.onnx.movement import gathered, replaced, row_of
 from mlirc.onnx.ops.shapes import MOST_ELEMENTS, checked_shape
 from mlirc.onnx.ops.windows import Window, conv, kernel_of
 from mlirc.onnx.scalars import (
     Scalar,
     absolute,
+    add,
     ceil,
     clamp,
     common_type,
@@ -22,12 +23,13 @@ from mlirc.onnx.scalars import (
     floor,
     maximum,
     minimum,
+    multiply,
     rint,
     scalar,
     where,
 )
 from mlirc.onnx.scope import canonical, part_size, product, require, require_at_least, same, same_shape
-from mlirc.onnx.tensors import Tensor, arange, positions, vector
+from mlirc.onnx.tensors import Tensor, arange, positions, require_all, vector
 
 Transformation = Literal[
     "half_pixel",
@@ -44,6 +46,9 @@ _ROUNDINGS = {
     "floor": floor,
     "ceil": ceil,
 }
+_REPEATING = {("asymmetric", "floor"), ("half_pixel", "round_prefer_floor"), ("half_pixel", "round_prefer_ceil")}
+"""The ways in which the nearest element, at a whole scale, is each one in turn that many times."""
+MOST_UNROLLED_TAPS = 4
 
 
 def _weight(offset: Scalar, mode: str, a: float = -0.75) -> Scalar:
@@ -54,19 +59,24 @@ def _weight(offset: Scalar, mode: str, a: float = -0.75) -> Scalar:
     return where(d <= 1, (d * (a + 2) - (a + 3)) * d * d + 1, where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0))
 
 
+def _weighted(element: Scalar, weight: Scalar) -> Scalar:
+    """An infinity or NaN that has no weight does not come through."""
+    return where(equal(weight, 0), 0, element * weight)
+
+
 def nearest_index(point: Scalar, size: Index) -> Scalar:
     """The nearest index in range to a whole number, which may be NaN."""
     return minimum(minimum(where(point > 0, point, 0), size).cast(i64), size - 1)
 
 
 def _source_point(i: Scalar, how: str, scale: Scalar, old: Scalar, new: Scalar, start: Any, end: Any) -> Scalar:
-    centred, exact = (i + 0.5) / scale - 0.5, scale * old
+    centred = (i + 0.5) / scale - 0.5
     if how == "tf_crop_and_resize":
         return where(new > 1, start + i * (end - start) / (new - 1), (start + end) / 2) * (old - 1)
     if how == "align_corners":
         return where(new > 1, i * (old - 1) / (new - 1), 0)
     if how == "half_pixel_symmetric":
-        return centred + old / 2 * (1 - new / exact)
+        return centred + old / 2 * (1 - new / (scale * old))
     if how == "pytorch_half_pixel":
         return where(new > 1, centred, 0)
     return centred if how == "half_pixel" else (i if how == "asymmetric" else i + 0.5) / scale
@@ -81,11 +91,34 @@ def _interpolated(
     taps = points.map(lambda p, k: floor(p) - reach + 1 + k.cast(f64), arange((reach * 2).cast(i64).index))
     weights = taps.map(lambda tap, p: _weight((tap - p) * sharpness, mode, a), points)
     weights = where((taps >= 0) & (taps < size), weights, 0) if excludes else weights
-    weights = (weights / weights.sum(1, keepdims=True)).cast(x.dtype).unsqueeze(range(2, x.rank - axis + 1))
-    terms = gathered(x, taps.map(nearest_index, size), axis).map(
-        lambda each, w: where(equal(w, 0), 0, each * w), weights
-    )
-    return terms.sum(axis + 1)
+    weights, indices = (weights / weights.sum(1, keepdims=True)).cast(x.dtype), taps.map(nearest_index, size)
+    count, shape = taps.shape[1], replaced(x.shape, axis, points.shape[0])
+    if not isinstance(count, int) or count > MOST_UNROLLED_TAPS:
+        return gathered(x, indices, axis).map(_weighted, weights.unsqueeze(range(2, x.rank - axis + 1))).sum(axis + 1)
+
+    def element(*operands: Any) -> Scalar:
+        at, rest = operands[: x.rank], operands[x.rank :]
+        terms = (_weighted(x.read(*replaced(at, axis, i)), w) for i, w in zip(rest[:count], rest[count:], strict=True))
+        return reduce(add, terms)
+
+    tables = [row_of(each.transpose([1, 0]), 0, tap) for each in (indices, weights) for tap in range(count)]
+    return Tensor.elementwise(element, *positions(shape), *(each.placed(shape, [axis]) for each in tables))
+
+
+def _repeated(x: Tensor, counts: dict[int, int]) -> Tensor:
+    """With each element that many times over along each axis. It needs no table of indices."""
+    pairs = [(size, counts.get(axis, 1)) for axis, size in enumerate(x.shape)]
+    spread = x.placed([size for pair in pairs for size in pair], range(0, 2 * x.rank, 2))
+    return spread.reshape(list(map(product, pairs)))
+
+
+def _is_whole(factor: Scalar) -> bool:
+    return factor.number is not None and factor.number.is_integer()
+
+
+def _turn(axis: int, factor: Scalar) -> tuple[int, int]:
+    """Reads along the last axis are scattered, so its turn is when the image is smallest."""
+    return (0, axis) if factor.number is not None and factor.number < 1 else (1, -axis)
 
 
 def _targets(old: list[Index], scales: Tensor | None, sizes: Tensor | None, policy: str) -> tuple[list[Scalar], Any]:
@@ -110,7 +143,7 @@ def _targets(old: list[Index], scales: Tensor | None, sizes: Tensor | None, poli
         require(((factor > 0) & (length < MOST_ELEMENTS)).condition, "has a scale that is out of range")
     rows = zip(factors, lengths, old, strict=True)
     return factors, checked_shape(
-        [size if factor.number == 1 else length.cast(i64).index for factor, length, size in rows]
+        [size * int(factor.number) if _is_whole(factor) else length.cast(i64).index for factor, length, size in rows]
     )
 
 
@@ -136,9 +169,12 @@ def resize(
     factors, lengths = _targets([x.shape[axis] for axis in chosen], scales, sizes, keep_aspect_ratio_policy)
     region = roi.cast(f64).items() if roi and crops else [scalar(end, f64) for end in (0, 1) for _ in chosen]
     require(len(region) == 2 * len(chosen), f"needs {2 * len(chosen)} numbers for its region")
+    if mode == "nearest" and (how, nearest_mode) in _REPEATING and all(map(_is_whole, factors)):
+        return _repeated(x, {axis: int(factor.number) for axis, factor in zip(chosen, factors, strict=True)})
     y = x if mode == "nearest" else x.widen() if is_float(x.dtype) else x.cast(f64)
     outside = []
-    for axis, factor, new, start, end in zip(chosen, factors, lengths, region, region[len(chosen) :], strict=False):
+    steps = zip(chosen, factors, lengths, region, region[len(chosen) :], strict=False)
+    for axis, factor, new, start, end in sorted(steps, key=lambda step: _turn(*step[:2])):
         old = x.shape[axis]
         if factor.number == 1 and canonical(new) == old and (start.number, end.number) == (0, 1):
             continue
@@ -158,9 +194,13 @@ def resize(
 @onnx_op("Upsample", "Resize", until=10)
 def upsample(x: Tensor, scales: Tensor | Floats, *, mode: Literal["nearest", "linear"] = "nearest") -> Tensor:
     scales = scales if isinstance(scales, Tensor) else vector(scales, f32)
-    if mode == "nearest":
-        require((scales >= 1).min().item().condition, "supports scales below 1 in mode 'nearest' from opset 11")
-    return resize(x, None, scales, coordinate_transformation_mode="asymmetric", mode=mode, nearest_mode="floor")
+    rounding: Any = "floor"
+    if mode == "nearest":  # These opsets round up where they shrink.
+        if scales.is_known and scales.source.is_constant and scales.size and scales.array.max() <= 1:
+            rounding = "ceil"
+        else:
+            require_all(scales >= 1, "supports scales below 1 in mode 'nearest' only if constant and none is above 1")
+    return resize(x, None, scales, coordinate_transformation_mode="asymmetric", mode=mode, nearest_mode=rounding)
 
 
 def _mirrored(point: Scalar, low: float, high: Scalar) -> Scalar:
@@ -188,8 +228,7 @@ def _sample(
     total = scalar(0, dtype)
     for corner in itertools.product(*map(taps, point, x.shape[2:])):
         indices, weights = zip(*corner, strict=True)
-        weight = math.prod(weights)
-        total += where(equal(weight, 0), 0, x.read(*plane, *indices).cast(dtype) * weight)
+        total += _weighted(x.read(*plane, *indices).cast(dtype), reduce(multiply, weights))
     return total
 
 

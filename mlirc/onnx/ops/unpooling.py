@@ -9,10 +9,10 @@ from mlirc.onnx.ops.indexing import cropped_and_padded
 from mlirc.onnx.ops.products import matrix_product, transposed
 from mlirc.onnx.ops.shapes import checked_shape
 from mlirc.onnx.ops.windows import AutoPad, Window, convolve, kernel_of, per_axis
-from mlirc.onnx.scalars import common_type
+from mlirc.onnx.scalars import add, common_type
 from mlirc.onnx.scope import Shape, canonical, product, require, require_at_least, same, same_shape
 from mlirc.onnx.sequential import repeat, scattered, with_part
-from mlirc.onnx.tensors import Tensor, full, require_all
+from mlirc.onnx.tensors import Tensor, full, loops, require_all
 
 
 def _extents(places: Shape, kernel: Shape, strides: Ints, dilations: Ints) -> list[Index]:
@@ -36,7 +36,7 @@ def _overlapped(blocks: Tensor, strides: Ints, dilations: Ints) -> Tensor:
     def add_tap(tap: Index, total: Tensor) -> list[Tensor]:
         offsets = [remainder(quotient(tap, product(kernel[axis + 1 :])), kernel[axis]) for axis in range(rank)]
         starts = [0, 0, *(offset * step for offset, step in zip(offsets, dilations, strict=True))]
-        part = sliced(total, starts, [*outer, *places], steps) + row_of(flat, 2, tap)
+        part = loops(add, [row_of(flat, 2, tap)], initial=sliced(total, starts, [*outer, *places], steps))
         return [with_part(total, part, starts, steps)]
 
     return repeat(flat.shape[2], [full(shape, 0, blocks.dtype)], add_tap)[0]
