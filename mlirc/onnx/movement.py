@@ -11,7 +11,7 @@ from mlirc.ir import Value
 from mlirc.ir.types import i32, i64
 from mlirc.onnx.elements import np
 from mlirc.onnx.scalars import common_type, scalar, where
-from mlirc.onnx.scope import Shape, canonical, part_size, require, same, scope
+from mlirc.onnx.scope import Shape, canonical, extent, part_size, require, same, scope
 from mlirc.onnx.tensors import MOST_LISTED, Tensor, computed, full, known, positions, require_all
 
 
@@ -45,7 +45,7 @@ def padded(x: Tensor, before: Shape, after: Shape, element: Any = 0) -> Tensor:
     before, after = list(map(canonical, before)), list(map(canonical, after))
     if all(amount == 0 for amount in (*before, *after)):
         return x
-    shape = [low + size + high for low, size, high in zip(before, x.shape, after, strict=True)]
+    shape = [extent(low + size + high) for low, size, high in zip(before, x.shape, after, strict=True)]
     return computed(tensor.pad(scope().b, x.value, before, after, scalar(element, x.dtype).value), shape, x.dtype)
 
 

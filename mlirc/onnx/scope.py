@@ -18,6 +18,7 @@ _current: ContextVar[Scope] = ContextVar("scope")
 scope = _current.get
 
 Shape = Sequence[Index]
+MOST_ELEMENTS = 1 << 56
 
 
 class Scope:
@@ -67,6 +68,14 @@ def canonical(size: Index) -> Index:
     return scope().sizes.canonical(size)
 
 
+def extent(size: Index) -> Index:
+    """The canonical form of the size of a tensor."""
+    size = scope().sizes.extent(size)
+    if isinstance(size, int) and not 0 <= size < MOST_ELEMENTS:
+        raise CompileError(f"cannot have a tensor with the size {size}")
+    return size
+
+
 def product(sizes: Iterable[Index]) -> Index:
     return canonical(prod(sizes))
 
@@ -92,6 +101,7 @@ def same(first: Index, second: Index, what: str = "sizes") -> Index:
     """The size that both must have."""
     first, second = canonical(first), canonical(second)
     if first != second:
+        first, second = (each if isinstance(each, Value) else extent(each) for each in (first, second))
         require(compare(first, "==", second), f"needs equal {what}, but has {spell(first)} and {spell(second)}")
         scope().sizes.assume_equal(first, second)
     return canonical(first)

@@ -18,7 +18,7 @@ from mlirc.ir.types import TensorType, i1, i64
 from mlirc.onnx import scalars
 from mlirc.onnx.elements import as_array, limits, np, signless
 from mlirc.onnx.scalars import ManyValues, Operators, Scalar, scalar
-from mlirc.onnx.scope import Shape, broadcast_shape, canonical, product, require, same, scope, spell_shape
+from mlirc.onnx.scope import Shape, broadcast_shape, canonical, extent, product, require, same, scope, spell_shape
 from mlirc.onnx.sources import Computed, Constant, Listed, Positions, Source, regrouped, tensor_type
 
 MOST_DIMENSIONS = 32
@@ -44,7 +44,7 @@ class Tensor(Operators):
     def __init__(self, source: Source, shape: Shape | None = None, subscripts: Sequence[AffineExpr] | None = None):
         self.source = source
         self.dtype = source.dtype
-        self.shape: tuple[Any, ...] = tuple(map(scope().sizes.extent, source.shape if shape is None else shape))
+        self.shape: tuple[Any, ...] = tuple(map(extent, source.shape if shape is None else shape))
         require(self.rank <= MOST_DIMENSIONS, "has a tensor with too many dimensions")
         self.subscripts = tuple(dims(self.rank) if subscripts is None else subscripts)
 
@@ -208,7 +208,9 @@ class Tensor(Operators):
         if isinstance(self.source, Positions):
             return at[0]
         if self.source.is_constant and all(each.is_constant for each in at) and self.source.array.size:
-            return Scalar(self.source.array[tuple(each.held for each in at)], self.dtype)
+            # An index can be out of range here only if a check will fail at run time.
+            inside = [each.held % size for each, size in zip(at, self.source.shape, strict=True)]
+            return Scalar(self.source.array[tuple(inside)], self.dtype)
         if self._is_uniform():
             return self._uniform_element()
         if isinstance(self.source, Listed) and all(each.number is not None for each in at):

@@ -10,7 +10,7 @@ from mlirc.ir.types import f32, f64, i64
 from mlirc.onnx.definitions import Floats, Ints, onnx_op, sizes_in
 from mlirc.onnx.elements import is_float, limits, widened
 from mlirc.onnx.movement import gathered, replaced, row_of
-from mlirc.onnx.ops.shapes import MOST_ELEMENTS, checked_shape
+from mlirc.onnx.ops.shapes import checked_shape
 from mlirc.onnx.ops.windows import Window, conv, kernel_of
 from mlirc.onnx.scalars import (
     Scalar,
@@ -28,7 +28,7 @@ from mlirc.onnx.scalars import (
     scalar,
     where,
 )
-from mlirc.onnx.scope import canonical, part_size, product, require, require_at_least, same, same_shape
+from mlirc.onnx.scope import MOST_ELEMENTS, canonical, part_size, product, require, require_at_least, same, same_shape
 from mlirc.onnx.tensors import Tensor, arange, positions, require_all, vector
 
 Transformation = Literal[

@@ -12,6 +12,7 @@ from mlirc.onnx.definitions import Floats, Integers, Ints, constants_in, onnx_op
 from mlirc.onnx.elements import element_type, is_float, np, signless
 from mlirc.onnx.scalars import ceil, common_type, equal, not_equal, scalar, where
 from mlirc.onnx.scope import (
+    MOST_ELEMENTS,
     Shape,
     broadcast_shape,
     canonical,
@@ -24,8 +25,6 @@ from mlirc.onnx.scope import (
     spell_shape,
 )
 from mlirc.onnx.tensors import NotConstant, Tensor, arange, computed, full, known, positions, vector
-
-MOST_ELEMENTS = 1 << 56
 
 
 @onnx_op("Constant")
