@@ -23,6 +23,7 @@ from mlirc.passes.sparse.storage.layout import (
     sizes_buffer,
     store_index,
     view,
+    viewed,
 )
 
 
@@ -75,9 +76,7 @@ def adopt_allocation(b: Builder, dense: Value) -> None:
     """Of a tensor that is a view of a buffer which the program allocates, and neither frees nor passes on."""
     if not (isinstance(source := dense.op, bufferization.ToTensor) and source.restrict):
         return
-    buffer = source.buffer
-    while isinstance(buffer.op, memref.ViewLike):
-        buffer = buffer.op.operands[0]
+    buffer = viewed(source.buffer)[-1]
     if isinstance(buffer.op, memref.Alloc) and not is_taken_over(buffer):
         b.after(buffer.op)
         adopted = b(sparse_tensor.Adopt, buffer)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mlirc.dialects import arith, bufferization, cf, func, memref, scf, sparse_tensor, tensor, views
@@ -116,16 +116,11 @@ class _Codegen:
     def stored(self, op: Op) -> Stored:
         return Stored.unpack(self.b, self.operand_type(op), op.operands[0])
 
-    def update(self, storage: Value, tensor: Open, before: list[Value]) -> Value:
-        for number, (old, new) in enumerate(zip(before, tensor.state, strict=True), 1):
-            storage = storage if new is old else self.b(sparse_tensor.StorageSet, storage, new, idx=number)
-        return storage
-
 
 @_lowers(tensor.Empty, bufferization.AllocTensor)
 def _empty(op: Op, c: _Codegen) -> Value:
     if source := getattr(op, "copy", None):
-        return source  # type: ignore[no-any-return]
+        return source
     type = c.result_type(op)
     empty = Open.empty(c.b, type, level_sizes(c.b, type, op.dynamic_sizes), getattr(op, "size_hint", None))
     return (empty if _is_open(op.result) else empty.close()).pack()
@@ -222,12 +217,19 @@ def _translate(op: sparse_tensor.CrdTranslate, c: _Codegen) -> Any:
     return op.encoder.level_to_dim.evaluate(op.in_crds)
 
 
+def _inserted(b: Builder, type: Any, storage: Value, level_coordinates: Sequence[Value], value: Value) -> Value:
+    tensor = Open.unpack(b, type, storage)
+    before = tensor.state
+    tensor.insert(level_coordinates, value)
+    for number, (old, new) in enumerate(zip(before, tensor.state, strict=True), 1):
+        storage = storage if new is old else b(sparse_tensor.StorageSet, storage, new, idx=number)
+    return storage
+
+
 @_lowers(tensor.Insert)
 def _insert(op: tensor.Insert, c: _Codegen) -> Value:
-    tensor = Open.unpack(c.b, c.operand_type(op), op.dest)
-    before = tensor.state
-    tensor.insert(_level_coordinates(tensor.encoding, op.indices), op.scalar)
-    return c.update(op.dest, tensor, before)
+    type = c.operand_type(op)
+    return _inserted(c.b, type, op.dest, _level_coordinates(type.encoding, op.indices), op.scalar)
 
 
 def _before_loop(tensor: Value) -> tuple[Value, Op] | None:
@@ -266,20 +268,18 @@ def _expand(op: sparse_tensor.Expand, c: _Codegen) -> list[Value]:
 
 @_lowers(sparse_tensor.Compress)
 def _compress(op: sparse_tensor.Compress, c: _Codegen) -> Value:
-    b, tensor = c.b, Open.unpack(c.b, c.operand_type(op), op.tensor)
-    if "nonordered" not in tensor.levels[-1].properties:
+    b, type = c.b, c.operand_type(op)
+    if "nonordered" not in type.encoding.levels[-1].properties:
         b.op(sparse_tensor.Sort, op.count, op.added, [], perm_map=AffineMap.identity(1), algorithm="hybrid_quick_sort")
 
-    def insert(at: Value, *state: Value) -> list[Value]:
-        tensor.state, coordinate = list(state), load_index(b, op.added, at)
-        tensor.insert([*op.lvl_coords, coordinate], b(memref.Load, op.values, [coordinate]))
+    def insert(at: Value, storage: Value) -> list[Value]:
+        coordinate = load_index(b, op.added, at)
+        value = b(memref.Load, op.values, [coordinate])
         for buffer in (op.values, op.filled):
             b.op(memref.Store, zero(b, buffer.type.element), buffer, [coordinate])
-        return tensor.state
+        return [_inserted(b, type, storage, [*op.lvl_coords, coordinate], value)]
 
-    before = tensor.state
-    tensor.state = list(scf.loop(b, 0, op.count, 1, before, insert))
-    return c.update(op.tensor, tensor, before)
+    return scf.loop(b, 0, op.count, 1, [op.tensor], insert)[0]
 
 
 @_lowers(sparse_tensor.FromBuffers)

@@ -11,6 +11,7 @@ from mlirc.ir.attributes import DictionaryAttr
 from mlirc.ir.types import FunctionType, TupleType
 from mlirc.passes.bufferize import flow
 from mlirc.passes.bufferize.buffers import Buffers
+from mlirc.passes.sparse.storage.layout import viewed
 
 
 def _parts(type: Type) -> Sequence[Type]:
@@ -35,18 +36,19 @@ class _Expansion:
     def __init__(self, root: Op, buffers: Buffers) -> None:
         self.b = Builder(root)
         self.buffers = buffers
-        self.stand_ins: list[Op] = []
+        self.stand_ins: set[Op] = set()
 
     def _joined(self, parts: Sequence[Value], type: Type) -> Value:
         if not isinstance(type, TupleType):
             return parts[0]
-        self.stand_ins.append(self.b.op(builtin.UnrealizedConversionCast, parts, types=[type]))
-        return self.stand_ins[-1].results[0]
+        cast = self.b.op(builtin.UnrealizedConversionCast, parts, types=[type])
+        self.stand_ins.add(cast)
+        return cast.results[0]
 
     def _split(self, values: Iterable[Value]) -> list[Value]:
         parts: list[Value] = []
         for value in values:
-            if isinstance(value.type, TupleType) and not isinstance(value.op, builtin.UnrealizedConversionCast):
+            if isinstance(value.type, TupleType) and value.op not in self.stand_ins:
                 raise NotImplementedError("its tuple is defined later")
             parts += value.op.operands if value.op and isinstance(value.type, TupleType) else [value]
         return parts
@@ -96,38 +98,46 @@ class _Expansion:
         results[function] = [number for number, is_owned in enumerate(owned) if is_owned]
 
     def _op(self, op: Op) -> None:
-        b = self.b
+        self.regions(op)
+        self.b.before(op)
         if isinstance(op, sparse_tensor.Adopt):
-            b.before(op)
-            owner = b(memref.Cast, op.buffer, type=op.buffer.type)
+            owner = self.b(memref.Cast, op.buffer, type=op.buffer.type)
             self.buffers.made.add(owner)
             self.buffers.taken.add(owner)
             self._manage(op)
             op.replace(owner)
-            return
-        self.regions(op)
-        if not _has_tuples((*op.operand_types, *op.result_types)) or self._is_own(op):
-            return
-        self._manage(op)
-        b.before(op)
+        elif _has_tuples((*op.operand_types, *op.result_types)) and op not in self.stand_ins:
+            self._manage(op)
+            self._expand(op)
+        elif op.name in flow.CHOICES:
+            self._follow_choice(op)
+
+    def _expand(self, op: Any) -> None:
         if op.successors and flow.passes_on(op):
             op.passed = list(map(self._split, op.passed))
         elif flow.passes_on(op):
             flow.set_passed(op, self._split(flow.passed_by(op)))
-        elif op.name in flow.LOOPS | flow.CHOICES or isinstance(op, func.Call | func.CallIndirect):
-            if op.name not in flow.CHOICES:
-                old = flow.passed_by(op)
-                _spread_attributes(op, [each.type for each in old], op.result_types)
-                flow.set_passed(op, self._split(old))
-            self._succeed(op.results, flow.with_results(b, op, flattened(op.result_types)).results)
-            op.erase()
+        elif op.name in flow.CHOICES:
+            self._follow_choice(self._with_flat_results(op))
+        elif op.name in flow.LOOPS or isinstance(op, func.Call | func.CallIndirect):
+            _spread_attributes(op, [each.type for each in flow.passed_by(op)], op.result_types)
+            flow.set_passed(op, self._split(flow.passed_by(op)))
+            self._with_flat_results(op)
         else:
             op.replace(self._joined(self._computed(op), op.result.type))
 
-    def _is_own(self, op: Op) -> bool:
-        return isinstance(op, builtin.UnrealizedConversionCast) and op.operand_types == tuple(
-            flattened(op.result_types)
-        )
+    def _with_flat_results(self, op: Op) -> Op:
+        new = flow.with_results(self.b, op, flattened(op.result_types))
+        self._succeed(op.results, new.results)
+        op.erase()
+        return new
+
+    def _follow_choice(self, op: Op) -> None:
+        """A result is to be freed if what some branch gives for it is."""
+        made = self.buffers.made
+        for result, *yielded in zip(op.results, *(end.operands for end in flow.exits(op)), strict=True):
+            if result.type.is_memory and any(each in made for value in yielded for each in viewed(value)):
+                made.add(result)
 
     def _manage(self, op: Op) -> None:
         self.buffers.tensor_results.setdefault(op.enclosing(func.Func), [])  # type: ignore[arg-type]

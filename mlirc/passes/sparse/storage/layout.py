@@ -53,13 +53,21 @@ def allocate(b: Builder, sizes: Sequence[Index], element: Type) -> Value:
 
 def view(b: Builder, buffer: Value, length: Index, offset: int = 0, stride: int | None = None) -> Value:
     """Elements of a contiguous buffer, in one dimension. With a `stride`, the layout is dynamic."""
-    numbers = [
+    numbers: Any = [
         [as_value(b, offset) if stride else offset],
         [as_value(b, length)],
         [as_value(b, stride) if stride else 1],
     ]
     type = MemRefType((None,), buffer.type.element, StridedLayout((None,), None) if stride else None)
     return b(memref.ReinterpretCast, buffer, type=type, **views.slice_fields(*numbers))
+
+
+def viewed(buffer: Value) -> list[Value]:
+    """The buffer, that of which it is a view, and so on."""
+    chain = [buffer]
+    while isinstance(source := chain[-1].op, memref.ViewLike):
+        chain.append(source.operands[0])
+    return chain
 
 
 def load_index(b: Builder, buffer: Value, *indices: Index) -> Value:

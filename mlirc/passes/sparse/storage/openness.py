@@ -68,7 +68,11 @@ class Openness:
         value = op.operands[number]
         others = [user for user, n in value.uses if (user, n) != (op, number) and not isinstance(user, SIZE_QUERIES)]
         order: Any = self._order
-        inner = op
+        inner, following = op, None
+        if op.successors and flow.passes_on(op):  # of its edges, only one is taken
+            following = [receivers(op, number)[0].block]
+            twins = [n for user, n in value.uses if user is op and receivers(op, n)[0].block in following]
+            others = [user for user in others if user is not op or len(twins) > 1]
         while inner.block.region is not value.block.region:
             region, outer = inner.block.region, inner.block.parent
             if outer.name not in flow.CHOICES or region.entry.next:
@@ -79,7 +83,7 @@ class Openness:
         end = order.end.get(inner.block.terminator, -1)
         if any(order.start.get(op, 0) <= order.start.get(user, 0) <= end for user in others):
             return False
-        later = set(_blocks_after(inner.block, value.block))
+        later = set(_reachable(following or inner.block.terminator.successors, value.block))
         return not any(_holds(block, user) for block in later for user in (op, *others))
 
 
@@ -95,8 +99,8 @@ def _holds(block: Block, op: Op) -> bool:
     return op.block is block
 
 
-def _blocks_after(start: Block, barrier: Block) -> Iterator[Block]:
-    seen, pending = {barrier}, list(start.terminator.successors)
+def _reachable(starts: Sequence[Block], barrier: Block) -> Iterator[Block]:
+    seen, pending = {barrier}, list(starts)
     while pending:
         if (block := pending.pop()) not in seen:
             seen.add(block)
