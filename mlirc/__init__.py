@@ -6,17 +6,18 @@ from mlirc import catalog
 from mlirc.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from mlirc.api import compile, parse
+    from mlirc.api import compile, einsum, parse
     from mlirc.ir.diagnostics import CompileError
     from mlirc.runtime import ExecutionError
 
-__all__ = ["CompileError", "ExecutionError", "__version__", "compile", "parse"]
+__all__ = ["CompileError", "ExecutionError", "__version__", "compile", "einsum", "parse"]
 
 _LAZY = {
     "CompileError": "mlirc.ir.diagnostics:CompileError",
     "ExecutionError": "mlirc.runtime:ExecutionError",
     "parse": "mlirc.api:parse",
     "compile": "mlirc.api:compile",
+    "einsum": "mlirc.api:einsum",
 }
 
 

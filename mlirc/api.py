@@ -56,3 +56,14 @@ def compile(
     from mlirc.compiler.library import load_library
 
     return load_library(module_from(source, shapes), threads=threads, level=opt_level, shared_libs=shared_libs)
+
+
+def einsum(subscripts: str, *operands: Any, threads: int | None = None) -> Any:
+    """Like `numpy.einsum`, of NumPy and scipy.sparse arrays, but a size of 1 does not broadcast.
+
+    The result is sparse if it has two or more dimensions and a sparse operand has each of them. The code is compiled
+    once for these subscripts, formats and dtypes, and serves all sizes.
+    """
+    from mlirc.compiler.einsum import contract
+
+    return contract(subscripts, operands, threads)

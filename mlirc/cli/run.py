@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mlirc.cli import UsageError
+from mlirc.cli import UsageError, matrices
 from mlirc.cli.arguments import common_parser, read_module
 from mlirc.compiler.building import Signature, defined_functions
 from mlirc.compiler.frames import is_array
 from mlirc.compiler.library import load_library
 from mlirc.ir import CompileError
+from mlirc.ir.diagnostics import SourcePosition
 from mlirc.ir.types import i32
 from mlirc.runtime import ExecutionError
 
@@ -20,11 +21,23 @@ from mlirc.runtime import ExecutionError
 def _load(path: str, type: Any) -> Any:
     import numpy
 
+    if path.endswith(matrices.SUFFIXES):
+        return matrices.load_matrix(path, type)
     try:
         array = numpy.load(path)
     except (OSError, ValueError, EOFError) as problem:
         raise CompileError(f"cannot read '{path}' as a .npy file: {problem}") from None
     return array if is_array(type) or getattr(array, "shape", None) != () else array.item()
+
+
+def _with_argument_names(signature: Signature) -> Signature:
+    """An input with no other name has the one in the function's text, which the IR does not keep."""
+    if all(signature.input_names) or not isinstance(place := signature.place, SourcePosition):
+        return signature
+    declarations = re.compile(rb'//.*|"[^"]*"|%([\w$.-]+)\s*:').finditer(place.source.text, place.offset)
+    written = (each[1].decode() for each in declarations if each[1])
+    names = tuple(name or other for name, other in zip(signature.input_names, written, strict=False))
+    return signature._replace(input_names=names) if len(names) == len(signature.inputs) else signature
 
 
 def _arguments(signature: Signature, given: list[str]) -> list[Any]:
@@ -57,7 +70,11 @@ def _save(signature: Signature, results: tuple[Any, ...], folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for number, (stem, result) in enumerate(zip(stems, results, strict=True)):
-            numpy.save(folder / (f"{stem}.npy" if stems.count(stem) == 1 else f"{stem}.{number}.npy"), result)
+            path = folder / (stem if stems.count(stem) == 1 else f"{stem}.{number}")
+            if hasattr(result, "tocoo"):
+                matrices.save_matrix(path, result)
+            else:
+                numpy.save(f"{path}.npy", result)
     except OSError as problem:
         raise CompileError(f"cannot write to '{folder}': {problem.strerror}") from None
 
@@ -65,11 +82,9 @@ def _save(signature: Signature, results: tuple[Any, ...], folder: Path) -> None:
 def main(arguments: list[str]) -> int:
     parser = common_parser("run", "Compile MLIR or ONNX and run it. One i32 result of no inputs is the exit status.")
     parser.add_argument(
-        "--input", nargs="+", action="extend", default=[], metavar="[NAME=]FILE", help="a .npy file for each"
+        "--input", nargs="+", action="extend", default=[], metavar="[NAME=]FILE", help="a .npy, .mtx or .npz for each"
     )
-    parser.add_argument(
-        "--output", type=Path, metavar="DIR", help="save each result there as .npy, instead of printing it"
-    )
+    parser.add_argument("--output", type=Path, metavar="DIR", help="save each result there, instead of printing it")
     options = parser.parse_args(arguments)
     module = read_module(options)
     defined = defined_functions(module)
@@ -78,7 +93,7 @@ def main(arguments: list[str]) -> int:
         module, threads=options.threads, level=options.level, shared_libs=options.shared_libs, entries=[entry]
     )
     function, signature = library[entry], library.signatures[entry]
-    values = _arguments(signature, options.input)
+    values = _arguments(_with_argument_names(signature), options.input)
     try:
         results = function(*values)
     except (ExecutionError, TypeError, ValueError, OverflowError) as problem:

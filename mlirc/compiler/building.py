@@ -21,6 +21,11 @@ class Signature(NamedTuple):
     result_names: tuple[str | None, ...]
     place: Place | None
 
+    def label(self, number: int) -> str:
+        """What messages call an input, or past those a result."""
+        name = (*self.input_names, *self.result_names)[number]
+        return f"input '{name}'" if name else f"argument {number + 1} of '{self.name}'"
+
 
 def _names(dictionaries: Any, count: int) -> tuple[str | None, ...]:
     return (

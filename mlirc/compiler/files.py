@@ -14,6 +14,7 @@ from mlirc.compiler.building import Signature, build, defined_functions, make_in
 from mlirc.compiler.frames import add_packed_entry, builder_at_end
 from mlirc.compiler.guards import add_guard, add_main, hide_bodies
 from mlirc.compiler.header import header_text
+from mlirc.compiler.sparse import in_buffers
 from mlirc.dialects import func
 from mlirc.ir import CompileError, Op, verify
 from mlirc.ir.attributes import unit
@@ -84,7 +85,7 @@ def compile_to(
         _add_program_start(module, signature, threads or 0)
     else:
         signatures, needs_optimizer = build(module, options, None, _request_c_interface)
-        header = _guard_all(module, signatures, threads or 0)
+        header = _guard_all(module, list(map(in_buffers, signatures)), threads or 0)
     make_internal(each for each in defined_functions(module).values() if not each.is_public)
     verify(module)
     # llvmlite has an assembler for this machine only, and embedding a file needs one.

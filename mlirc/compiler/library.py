@@ -13,6 +13,7 @@ from mlirc.compiler.building import Signature, build, defined_functions, make_in
 from mlirc.compiler.frames import add_packed_entry, builder_at_end
 from mlirc.compiler.lifetime import Lifetime, add_lifetime_entries
 from mlirc.compiler.slots import slot_for
+from mlirc.compiler.sparse import in_buffers, parts_of, wrapper_for
 from mlirc.ir import CompileError, Op
 from mlirc.ir.diagnostics import suggestion
 from mlirc.passes.machine import Machine
@@ -56,12 +57,11 @@ class _Frame(NamedTuple):
 
 def _frame_of(signature: Signature) -> _Frame:
     frame = _Frame([], [0])
-    names = (*signature.input_names, *signature.result_names)
-    for number, (type, name) in enumerate(zip(signature.inputs + signature.results, names, strict=True), 1):
-        label = f"input '{name}'" if name else f"argument {number} of '{signature.name}'"
-        slot, end = slot_for(type, frame.offsets[-1], label)
-        frame.slots.append(slot)
-        frame.offsets.append(end)
+    for number, type in enumerate(signature.inputs + signature.results):
+        for part in parts_of(type):
+            slot, end = slot_for(part, frame.offsets[-1], signature.label(number))
+            frame.slots.append(slot)
+            frame.offsets.append(end)
     return frame
 
 
@@ -95,15 +95,17 @@ def load_library(
         if op.attribute("thread_local_"):
             raise op.error("is thread-local, which only a library or an executable from `mlirc compile` supports")
     make_internal(defined_functions(module).values())
-    b, frames, refusals = builder_at_end(module), {}, {}
-    for signature in signatures:
-        name, count = signature.name, len(signature.inputs)
+    b, frames, wrappers, refusals = builder_at_end(module), {}, {}, {}
+    compiled = list(map(in_buffers, signatures))
+    for signature, flat in zip(signatures, compiled, strict=True):
+        name, count = signature.name, len(flat.inputs)
         try:
+            wrappers[name] = wrapper_for(signature)
             frames[name] = frame = _frame_of(signature)
         except NotImplementedError as problem:
             refusals[name] = str(problem)
             continue
-        placed = list(zip(signature.inputs + signature.results, frame.offsets, strict=False))
+        placed = list(zip(flat.inputs + flat.results, frame.offsets, strict=False))
         add_packed_entry(b, _entry_name(name), module.lookup(name), placed[:count], placed[count:])  # type: ignore[arg-type]
     lifetime_entries = add_lifetime_entries(b, module)
 
@@ -112,8 +114,9 @@ def load_library(
     addresses = trampoline.libcalls() | {name: trampoline.address_of(data) for name, data in translation.blobs.items()}
     loaded = LoadedCode(code, translation, [*map(_entry_name, frames), *lifetime_entries], addresses, libraries)
     functions, lifetime = {}, Lifetime(loaded, lifetime_entries)
-    for name, count in ((each.name, len(each.inputs)) for each in signatures if each.name in frames):
+    for name, count in ((each.name, len(each.inputs)) for each in compiled if each.name in frames):
         slots, offsets = frames[name]
         address = loaded.address(_entry_name(name))
-        functions[name] = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, lifetime)
+        function = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, lifetime)
+        functions[name] = wrappers[name](function)
     return Library(signatures, functions, refusals)

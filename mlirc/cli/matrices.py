@@ -1,0 +1,52 @@
+"""Sparse arrays in files, which SciPy reads and writes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from mlirc.compiler.frames import is_array
+from mlirc.compiler.slots import dtype_of
+from mlirc.compiler.sparse import is_sparse
+from mlirc.ir import CompileError
+
+SUFFIXES = (".mtx", ".mtx.gz", ".npz")
+
+
+def load_matrix(path: str, type: Any) -> Any:
+    """For an input of `type`. Matrix Market does not say how wide its numbers are, so they take the input's width."""
+    try:
+        import scipy.io
+        import scipy.sparse
+    except ImportError:
+        raise CompileError(f"reading '{path}' needs SciPy; install mlirc[sparse]") from None
+    try:
+        if path.endswith(".npz"):
+            matrix = scipy.sparse.load_npz(path)
+        else:
+            matrix = scipy.sparse.coo_array(scipy.io.mmread(path, spmatrix=False))
+            matrix = _with_dtype(matrix, dtype_of(type.element)) if is_array(type) else matrix
+    except Exception as problem:  # SciPy's readers raise errors of many kinds
+        raise CompileError(f"cannot read '{path}' as a sparse matrix: {problem}") from None
+    return matrix if is_sparse(type) else matrix.toarray()
+
+
+def _with_dtype(matrix: Any, dtype: Any) -> Any:
+    if matrix.dtype.kind == "c" and dtype.kind != "c":
+        raise ValueError(f"its values are complex, not {dtype}")
+    values = matrix.data.astype(dtype)
+    if dtype.kind not in "fc" and (values != matrix.data).any():
+        raise ValueError(f"its values do not fit {dtype}")
+    matrix.data = values
+    return matrix
+
+
+def save_matrix(stem: Path, matrix: Any) -> None:
+    import scipy.io
+    import scipy.sparse
+
+    if matrix.ndim == 2:
+        with open(f"{stem}.mtx", "wb") as file:
+            scipy.io.mmwrite(file, matrix)
+    else:
+        scipy.sparse.save_npz(f"{stem}.npz", matrix)
