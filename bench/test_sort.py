@@ -19,11 +19,11 @@ SORT = """func.func @sort(%n: index, %xy: memref<?xi32>, %values: memref<?xf64>)
 def upstream_sort(folder):
     if not UPSTREAM_BIN:
         pytest.skip("needs mlir-22-tools")
-    lowered = upstream("mlir-opt", "--sparsifier=enable-runtime-library=false", stdin=SORT)
-    ir = upstream("mlir-translate", "--mlir-to-llvmir", stdin=lowered)
-    flags = ["-O3", "-mcpu=native"]
-    ir = upstream("opt", *flags, "-S", stdin=ir)
-    upstream("llc", *flags, "-relocation-model=pic", "-filetype=obj", "-o", folder / "sort.o", stdin=ir)
+    lowered = upstream(
+        "mlir-opt", "--sparsifier=enable-runtime-library=false", stdin=SORT + "func.func @main() { return }"
+    )
+    dump = ["--dump-object-file", f"--object-filename={folder / 'sort.o'}"]
+    upstream("mlir-runner", "-O3", "--entry-point-result=void", *dump, stdin=lowered)
     subprocess.run(["cc", "-shared", "-o", folder / "sort.so", folder / "sort.o"], check=True)
     function = ctypes.CDLL(folder / "sort.so").sort
 
