@@ -246,6 +246,8 @@ class Plan:
         if isinstance(op, arith.Select):
             return [self._either([held[1], held[2]])]
         if isinstance(op, bufferization.ToTensor) and op.restrict:
+            if op.writable and _is_adopted(op.buffer):
+                return [self._fresh()]
             return [_Alias(_Storage(), _Place(is_whole=False), self._scope if op.writable else None, is_owned=False)]
         if isinstance(op, arith.Constant):
             return [self._read_only()]
@@ -315,6 +317,13 @@ def _view(op: Op, source: _Alias) -> _Alias:
     if isinstance(op, tensor.Cast) and op.source.type.is_ranked and op.dest.type.is_ranked:
         return source
     return source._replace(place=_Place(source.place, source.place.is_whole))
+
+
+def _is_adopted(buffer: Value) -> bool:
+    """Whether the program has handed all of it to the compiler."""
+    while buffer.op and buffer.op.name == "memref.cast":
+        buffer = buffer.op.operands[0]
+    return bool(buffer.op and buffer.op.name == "sparse_tensor.adopt" and not buffer.type.layout)
 
 
 def _tensors(values: Iterable[Value]) -> list[Value]:

@@ -270,6 +270,22 @@ def test_assembling_fresh_buffers_copies_nothing():
     assert total_allocations() - before == 2  # the sizes and the values
 
 
+def test_an_adopted_buffer_is_returned_with_no_copy():
+    function = compiled(
+        CSR,
+        """func.func @f() -> tensor<f64> { PRELUDE
+          %buffer = memref.alloc() : memref<f64>
+          %adopted = sparse_tensor.adopt %buffer : memref<f64>
+          memref.store %two, %adopted[] : memref<f64>
+          %t = bufferization.to_tensor %adopted restrict writable : memref<f64> to tensor<f64>
+          return %t : tensor<f64>
+        }""",
+    )
+    before = total_allocations()
+    assert function() == 2
+    assert total_allocations() - before == 1
+
+
 def test_a_cast_checks_sizes():
     static = f"tensor<2x2xf64, #sparse_tensor.encoding<{{map = {CSR}}}>>"
     function = compiled(
