@@ -76,8 +76,8 @@ class SliceAttr(Attribute, name="sparse_tensor.slice"):
         return cls(*values)
 
 
-def _inverse(map: AffineMap) -> AffineMap | None:
-    """Of a map in which each dimension is one level, or is split into a `floordiv` and then its `mod`."""
+def inverse_of(map: AffineMap) -> Any:
+    """Of a map in which each dimension is one level, or is split into a `floordiv` and then its `mod`; else None."""
     uses: list[list[tuple[int, AffineExpr]]] = [[] for _ in range(map.dimensions)]
     for level, expression in enumerate(map.results):
         if len(expression.dims()) != 1:
@@ -107,7 +107,7 @@ class EncodingAttr(Attribute, name="sparse_tensor.encoding"):
 
     @property
     def level_to_dim(self) -> AffineMap | None:
-        return None if self.dim_to_level.symbols else _inverse(self.dim_to_level)
+        return None if self.dim_to_level.symbols else inverse_of(self.dim_to_level)
 
     @property
     def position_type(self) -> Type:
@@ -298,7 +298,7 @@ class _MapParser:
         map = AffineMap.of(len(dims), results, len(symbols))
         if named_levels and len(named_levels) != len(levels):
             raise ValueError(f"declared {len(named_levels)} levels, but specified {len(levels)}")
-        if inverse and AffineMap.of(len(levels), inverse, len(symbols)) is not _inverse(map):
+        if inverse and AffineMap.of(len(levels), inverse, len(symbols)) is not inverse_of(map):
             raise ValueError("expected the dimensions' expressions to be the inverse of the levels'")
         sliced = tuple(each or SliceAttr() for each in slices) if any(slices) else ()
         return {"levels": levels, "dim_to_level": map, "slices": sliced}

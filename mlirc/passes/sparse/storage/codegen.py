@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from mlirc.dialects import arith, bufferization, cf, func, memref, scf, sparse_tensor, tensor, views
-from mlirc.dialects.arith.operators import Index, as_value, compare, known, quotient, remainder, select
+from mlirc.dialects.arith.operators import Index, as_value, compare, known, select
 from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.affine import AffineMap
@@ -18,6 +18,7 @@ from mlirc.passes.sparse.storage.layout import (
     Stored,
     allocate,
     check_blocks,
+    level_coordinates,
     level_sizes,
     load_index,
     storage_type,
@@ -198,22 +199,12 @@ def _has_runtime_library(op: Op, c: _Codegen) -> Value:
     return c.b.constant(0, i1)
 
 
-def _level_coordinates(encoding: Any, coordinates: Any) -> list[Any]:
-    operators = {"mod": remainder, "floordiv": quotient}
-    return [
-        operators[level.kind](coordinates[min(level.dims())], level.right.number)
-        if level.right
-        else level.evaluate(coordinates)
-        for level in encoding.dim_to_level.results
-    ]
-
-
 @_lowers(sparse_tensor.CrdTranslate)
 def _translate(op: sparse_tensor.CrdTranslate, c: _Codegen) -> Any:
     if op.encoder.dim_to_level.symbols:
         raise NotImplementedError("the map of its encoding has symbols")
     if op.direction == "dim_to_lvl":
-        return _level_coordinates(op.encoder, op.in_crds)
+        return level_coordinates(op.encoder, op.in_crds)
     return op.encoder.level_to_dim.evaluate(op.in_crds)
 
 
@@ -229,7 +220,7 @@ def _inserted(b: Builder, type: Any, storage: Value, level_coordinates: Sequence
 @_lowers(tensor.Insert)
 def _insert(op: tensor.Insert, c: _Codegen) -> Value:
     type = c.operand_type(op)
-    return _inserted(c.b, type, op.dest, _level_coordinates(type.encoding, op.indices), op.scalar)
+    return _inserted(c.b, type, op.dest, level_coordinates(type.encoding, op.indices), op.scalar)
 
 
 def _before_loop(tensor: Value) -> tuple[Value, Op] | None:

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mlirc.dialects import arith, cf, memref, sparse_tensor, views
-from mlirc.dialects.arith.operators import Index, as_value, compare, known, remainder, tiles
+from mlirc.dialects.arith.operators import Index, as_value, compare, known, quotient, remainder, tiles
 from mlirc.ir import Builder, Type, Value
+from mlirc.ir.affine import AffineMap
 from mlirc.ir.types import MemRefType, StridedLayout, TupleType, index
 
 
@@ -100,15 +101,28 @@ def check_blocks(b: Builder, type: Any, sizes: Sequence[Index]) -> None:
             cf.check(b, compare(remainder(sizes[axis], block), "==", 0), message)
 
 
-def level_sizes(b: Builder, type: Any, dynamic_sizes: Sequence[Value]) -> list[Index]:
-    sizes = views.mixed(type.shape, dynamic_sizes)
-    check_blocks(b, type, sizes)
+def level_coordinates(encoding: Any, coordinates: Any) -> list[Any]:
+    operators = {"mod": remainder, "floordiv": quotient}
+    return [
+        operators[level.kind](coordinates[min(level.dims())], level.right.number)
+        if level.right
+        else level.evaluate(coordinates)
+        for level in encoding.dim_to_level.results
+    ]
 
+
+def sizes_of_levels(map: AffineMap, sizes: Sequence[Index]) -> list[Index]:
     def size_of(level: Any) -> Any:
         whole = sizes[min(level.dims())]
         return level.right.number if level.kind == "mod" else tiles(whole, level.right.number) if level.right else whole
 
-    return list(map(size_of, type.encoding.dim_to_level.results))
+    return [size_of(level) for level in map.results]
+
+
+def level_sizes(b: Builder, type: Any, dynamic_sizes: Sequence[Value]) -> list[Index]:
+    sizes = views.mixed(type.shape, dynamic_sizes)
+    check_blocks(b, type, sizes)
+    return sizes_of_levels(type.encoding.dim_to_level, sizes)
 
 
 def sizes_buffer(b: Builder, sizes: Sequence[Index]) -> Value:
