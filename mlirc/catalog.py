@@ -46,6 +46,8 @@ PASSES = {
     "tensor-decompose": "mlirc.passes.tensor.tensor_decompose",
     "linalg-choose-layouts": "mlirc.passes.tensor.layouts",
     "linalg-fuse-elementwise-ops": "mlirc.passes.tensor.fusion",
+    "sparsification": "mlirc.passes.sparse.sparsification",
+    "sparsifier": "mlirc.passes.pipeline",
     "sparse-tensor-codegen": "mlirc.passes.sparse.storage.codegen",
     "sparse-tensor-storage-expansion": "mlirc.passes.sparse.storage.expansion",
     "sparse-buffer-rewrite": "mlirc.passes.sparse.storage.buffer_rewrite",
@@ -78,6 +80,14 @@ PASSES = {
     "reconcile-unrealized-casts": "mlirc.rewrite.conversion",
 }
 
+# onnx-mlir's names for three of them.
+PASS_ALIASES = {
+    "convert-onnx-to-krnl": "lower-frontend",
+    "convert-krnl-to-affine": "lower-krnl",
+    "convert-krnl-to-llvm": "lower-all-llvm",
+}
+PASSES |= {alias: PASSES[name] for alias, name in PASS_ALIASES.items()}
+
 # Other ways to write the IR. All are read; one is printed when asked for.
 SPELLINGS = {"onnf": "mlirc.onnf:SPELLING"}
 
@@ -100,7 +110,7 @@ def load(reference: str) -> Any:
 
 
 def pass_function(name: str) -> Any:
-    return getattr(module(PASSES[name]), name.replace("-", "_"))
+    return getattr(module(PASSES[name]), PASS_ALIASES.get(name, name).replace("-", "_"))
 
 
 def service(name: str) -> ModuleType:

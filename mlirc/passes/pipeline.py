@@ -49,6 +49,12 @@ class _Road:
         self.run("tensor-check-shapes", "tensor", "memref")
         self.run("convert-onnx-to-linalg", "onnx")
 
+    def sparse(self) -> None:
+        if _has_sparse_storage(self.module):
+            level, machine, threads = self.options
+            vectors = {"vector_bytes": machine.vector_bytes, "vector_registers": machine.vector_registers}
+            self.run("sparsification", optimize=level > 0, parallel=threads != 1, **vectors)
+
     def fused(self) -> None:
         if not _has_tensors(self.module) and "linalg" not in self.module.dialects():
             return
@@ -56,13 +62,16 @@ class _Road:
         self.run("tensor-decompose", "tensor")
         self.tidy()
         if self.options.level:
+            self.run("linalg-choose-layouts", "linalg")
+            self.run("canonicalize")
             self.run("linalg-fuse-elementwise-ops", "linalg")
             self.tidy()
 
     def memref(self) -> None:
         is_sparse = _has_sparse_storage(self.module)
         if is_sparse or _has_tensors(self.module) or "bufferization" in self.module.dialects():
-            bufferize = catalog.load(f"mlirc.passes.{'sparse.storage' if is_sparse else 'bufferize'}:bufferize_and_free")
+            package = "sparse.storage" if is_sparse else "bufferize"
+            bufferize = catalog.load(f"mlirc.passes.{package}:bufferize_and_free")
             step = Pass("one-shot-bufferize", bufferize, {"reuse_inputs": self.options.level > 0})
             run_passes(self.module, [step], verify_each=False)
             self.tidy()
@@ -99,7 +108,8 @@ def _has_sparse_storage(module: Op) -> bool:
 
 
 _STAGES: dict[str, Callable[[_Road], None]] = {
-    stage.__name__: stage for stage in (_Road.linalg, _Road.fused, _Road.memref, _Road.krnl, _Road.loops, _Road.llvm)
+    stage.__name__: stage
+    for stage in (_Road.linalg, _Road.sparse, _Road.fused, _Road.memref, _Road.krnl, _Road.loops, _Road.llvm)
 }
 STAGES = tuple(_STAGES)
 
@@ -111,3 +121,8 @@ def lower(module: Op, options: Options, *, start_after: str | None = None, stop_
         _STAGES[name](road)
         verify(module)
     return Report(road.has_unscheduled_loops)
+
+
+def sparsifier(root: Op) -> None:
+    """Take a module, with or without sparse tensors, all the way to the llvm dialect."""
+    lower(root, Options(threads=1))

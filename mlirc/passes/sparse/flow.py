@@ -1,0 +1,44 @@
+"""Control flow over conditions and carried values that may be known while building."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from mlirc.dialects import scf
+from mlirc.dialects.arith.operators import Index, as_value
+from mlirc.ir import Builder, Type, Value
+from mlirc.ir.types import ComplexType, i1, index
+
+Flag = Value | bool
+State = Sequence[Any]
+"""What loops carry: values, or Python integers and bools where they are known."""
+
+
+def zero(b: Builder, type: Type) -> Value:
+    return b.constant(0, type, "complex" if isinstance(type, ComplexType) else "arith")
+
+
+def as_values(b: Builder, state: State) -> list[Value]:
+    return [as_value(b, each, i1 if isinstance(each, bool) else index) for each in state]
+
+
+def repeat(b: Builder, start: Index, stop: Index, state: State, body: Callable[[Value, State], State]) -> State:
+    return scf.loop(b, start, stop, 1, as_values(b, state), lambda at, *carried: as_values(b, body(at, carried)))
+
+
+def repeat_while(b: Builder, state: State, holds: Callable[..., Flag], body: Callable[..., State]) -> State:
+    inits = as_values(b, state)
+    op = b.op(scf.While, inits, types=[each.type for each in inits])
+    before, after = (region.add_block(op.result_types) for region in op.regions)
+    with b.at_end(before):
+        b.op(scf.Condition, as_value(b, holds(*before.arguments), i1), before.arguments)
+    with b.at_end(after):
+        b.op(scf.Yield, as_values(b, body(*after.arguments)))
+    return op.results
+
+
+def either(b: Builder, condition: Flag, then: Callable[[], State], otherwise: Callable[[], State]) -> State:
+    if not isinstance(condition, Value):
+        return then() if condition else otherwise()
+    return scf.choose(b, condition, lambda: as_values(b, then()), lambda: as_values(b, otherwise()))

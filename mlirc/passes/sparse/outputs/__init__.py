@@ -1,0 +1,1 @@
+"""Where the elements that a kernel computes go."""

@@ -1,0 +1,117 @@
+"""Linalg ops on sparse tensors, to loops over their stored entries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from mlirc.dialects import linalg, sparse_tensor, tensor, views
+from mlirc.dialects.linalg import scalars
+from mlirc.dialects.sparse_tensor import encoding_of
+from mlirc.ir import Builder, Op, Value
+from mlirc.ir.affine import AffineMap
+from mlirc.passes.bufferize.flow import remove_dead_code
+from mlirc.passes.machine import Machine
+from mlirc.passes.sparse.conversions import conversions
+from mlirc.passes.sparse.expression import DIFFERENCES, SEMIRING, SUMS
+from mlirc.passes.sparse.fusion import fuse_sampling
+from mlirc.passes.sparse.kernel import Kernel, Statement
+from mlirc.passes.sparse.loops import Loops
+from mlirc.passes.sparse.outputs.entries import Inserted, Rows
+from mlirc.passes.sparse.outputs.memory import Dense, SharedPattern
+from mlirc.passes.sparse.scheduling import ScheduledLoops, lanes_for
+from mlirc.rewrite import Lowering
+
+_DEFAULT = Machine()
+
+
+def _is_sparse(op: Op) -> bool:
+    return any(map(encoding_of, op.operand_types)) or any(isinstance(each, SEMIRING) for each in op.body.entry.ops)
+
+
+def _empty_like(b: Builder, value: Value) -> Value:
+    return b(tensor.Empty, views.dynamic_sizes(b, value.type, views.sizes(b, value)), type=value.type)
+
+
+def _adds_to_entries(statement: Statement) -> bool:
+    return bool(statement.encoding and statement.reduces and statement.uniform != 0 and not statement.identity)
+
+
+def _can_stay_sparse(statement: Statement) -> bool:
+    op, expression = statement.op, statement.expression
+    if any(number >= len(op.inputs) and not op.indexing_maps[number].is_permutation for number in statement.inputs):
+        return False
+    if _adds_to_entries(statement):
+        if expression.terms is None or any(adder.name not in SUMS | DIFFERENCES for adder in expression.adders):
+            return False
+    return statement.is_projection or not statement.encoding
+
+
+def _through_dense(b: Builder, op: linalg.Structured) -> list[Value]:
+    """For reductions that depend on each other, and for updates of a sparse output that are not sums."""
+    if op.walk(SEMIRING):
+        raise NotImplementedError("it tells present entries from absent ones, and updates its outputs in no plain way")
+
+    def converted(value: Value, type: Any) -> Value:
+        return value if value.type is type else b(sparse_tensor.Convert, value, type=type)
+
+    types = [type.replace(encoding=None) if encoding_of(type) else type for type in op.operand_types]
+    dense = op.rebuilt(b, list(map(converted, op.operands, types)))
+    return list(map(converted, dense.results, op.result_types))
+
+
+def _sum(b: Builder, left: Value, right: Value) -> Value:
+    rank = left.type.rank
+    maps, kinds = [AffineMap.identity(rank)] * 3, [linalg.PARALLEL] * rank
+    op = linalg.generic(
+        b, [left, right], [_empty_like(b, left)], maps, kinds, lambda x, y, _: scalars.apply(b, "add", x, y)
+    )
+    return op.results[0]  # type: ignore[no-any-return]
+
+
+def _loops(b: Builder, statement: Statement, machine: Machine, optimize: bool, parallel: bool) -> Value:
+    if statement.encoding and not statement.lattice.points:
+        return _empty_like(b, statement.old)
+    kernel = Kernel(b, statement)
+    if kernel.inserts:
+        return (Rows if Rows.suits(statement.encoding) else Inserted)(kernel).build()
+    lanes = lanes_for(kernel, machine) if optimize else 1
+    output = Dense(kernel, lanes, machine) if kernel.pattern is None else SharedPattern(kernel, lanes, kernel.pattern)
+    (ScheduledLoops(kernel, output, machine, parallel) if optimize else Loops(kernel, output)).build([])
+    return output.result()
+
+
+def sparsification(
+    root: Op,
+    *,
+    optimize: bool = True,
+    parallel: bool = False,
+    vector_bytes: int = _DEFAULT.vector_bytes,
+    vector_registers: int = _DEFAULT.vector_registers,
+) -> None:
+    """Turn linalg ops, conversions and iterators on sparse tensors into loops that touch only stored entries."""
+    machine, lowering = Machine(vector_bytes, vector_registers), Lowering()
+    if vector_bytes < 1 or vector_registers < 16:
+        raise root.error("cannot be scheduled for fewer than 16 vector registers, or for empty ones")
+
+    @lowering(linalg.Structured)
+    def structured(op: linalg.Structured, b: Builder) -> Op | Sequence[Value]:
+        if not _is_sparse(op):
+            return op
+        if not op.results:
+            raise NotImplementedError("it must work on tensors and have a result")
+        if any(encoding_of(type) and type.encoding.dim_to_level.symbols for type in op.operand_types):
+            raise NotImplementedError("an encoding's map has symbols")
+        statements = [Statement(op, number) for number in range(len(op.inputs), len(op.operands))]
+        if not all(map(_can_stay_sparse, statements)):
+            return _through_dense(b, op)
+        results = [_loops(b, each, machine, optimize, parallel) for each in statements]
+        pairs = zip(statements, results, strict=True)
+        return [_sum(b, each.old, result) if _adds_to_entries(each) else result for each, result in pairs]
+
+    for op in root.walk(linalg.Structured):
+        if not op.is_erased and _is_sparse(op):
+            fuse_sampling(Builder(root), op)
+    lowering.apply(root)
+    conversions.apply(root)
+    remove_dead_code(root)
