@@ -14,6 +14,7 @@ from mlirc.compiler.building import Signature, build, defined_functions, make_in
 from mlirc.compiler.frames import add_packed_entry, builder_at_end
 from mlirc.compiler.guards import add_guard, add_main, hide_bodies
 from mlirc.compiler.header import header_text
+from mlirc.compiler.om_interface import DECLARATIONS, add_om_interface, is_model
 from mlirc.compiler.sparse import in_buffers
 from mlirc.dialects import func
 from mlirc.ir import CompileError, Op, verify
@@ -56,7 +57,11 @@ def _guard_all(module: Op, signatures: list[Signature], threads: int) -> str:
     b, bodies = builder_at_end(module), hide_bodies(module, [each.name for each in guarded])
     for signature in guarded:
         add_guard(b, signature, bodies[signature.name], threads)
-    return header_text((each, bool(module.lookup(C_PREFIX + each.name))) for each in signatures)
+    models = [each for each in guarded if is_model(each) and module.lookup(C_PREFIX + each.name)]
+    for signature in models:
+        add_om_interface(module, signature, threads)
+    declared = [(each, bool(module.lookup(C_PREFIX + each.name))) for each in signatures]
+    return header_text(declared, [DECLARATIONS] * len(models))
 
 
 def compile_to(

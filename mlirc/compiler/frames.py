@@ -10,7 +10,8 @@ from typing import Any
 
 from mlirc.dialects import llvm
 from mlirc.ir import Builder, Op, Type, Value
-from mlirc.ir.types import ShapedType, VectorType, i8
+from mlirc.ir.elements import DenseAttr
+from mlirc.ir.types import ShapedType, TensorType, VectorType, i8, i64
 from mlirc.passes.to_llvm.converter import LLVMConverter
 
 DYNAMIC = -(1 << 63)  # MLIRC_DYNAMIC in csrc/runtime.h
@@ -31,6 +32,14 @@ def type_words(type: Any) -> list[int]:
     layout = type.strided if getattr(type, "layout", None) else None
     words = [type.rank, layout is None, layout.offset if layout else 0, *type.shape]
     return [DYNAMIC if word is None else int(word) for word in (*words, *(layout.strides if layout else type.shape))]
+
+
+def words_at(b: Builder, name: str, words: list[int], near: Op) -> Value:
+    """The address of a new constant, which is put before `near`."""
+    value, type = DenseAttr.of(TensorType((len(words),), i64), words), llvm.ArrayType(len(words), i64)
+    with b.before(near):
+        b.op(llvm.Global, sym_name=name, global_type=type, value=value, constant=True, linkage="private")
+    return b(llvm.AddressOf, global_name=name, type=llvm.ptr)
 
 
 def builder_at_end(module: Op) -> Builder:
@@ -71,10 +80,15 @@ def claim(b: Builder, type: Any, place: Value) -> None:
 
 
 def add_packed_entry(
-    b: Builder, name: str, function: Op, arguments: Sequence[tuple[Type, int]], results: Sequence[tuple[Type, int]]
+    b: Builder,
+    name: str,
+    function: Op,
+    arguments: Sequence[tuple[Type, int]],
+    results: Sequence[tuple[Type, int]],
+    **fields: Any,
 ) -> None:
     """Each argument and result comes with its offset in the frame."""
-    frame = start_entry(b, name, function)
+    frame = start_entry(b, name, function, **fields)
 
     def at(offset: int) -> Value:
         return llvm.gep(b, frame, i8, [offset])

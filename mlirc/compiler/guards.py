@@ -5,12 +5,20 @@ from __future__ import annotations
 from typing import Any
 
 from mlirc.compiler.building import Signature
-from mlirc.compiler.frames import call_from, claim, is_array, parameter_count, start_entry, start_function, type_words
+from mlirc.compiler.frames import (
+    call_from,
+    claim,
+    is_array,
+    parameter_count,
+    start_entry,
+    start_function,
+    type_words,
+    words_at,
+)
 from mlirc.dialects import llvm
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.attributes import SymbolRefAttr
-from mlirc.ir.elements import DenseAttr
-from mlirc.ir.types import TensorType, i1, i32, i64
+from mlirc.ir.types import i1, i32, i64
 from mlirc.passes.to_llvm.func import BARE_POINTERS, C_PREFIX
 
 _REFERENCES = {"llvm.call": "callee", "llvm.mlir.addressof": "global_name"}
@@ -32,18 +40,8 @@ def _check_arrays(b: Builder, signature: Signature, body: Op, places: list[Value
     first = 0
     for number, type in enumerate(signature.inputs, 1):
         if is_array(type) and type.is_ranked:
-            words = type_words(type)
-            with b.before(body):
-                described = b.op(
-                    llvm.Global,
-                    sym_name=f"{signature.name}.type{number}",
-                    global_type=llvm.ArrayType(len(words), i64),
-                    value=DenseAttr.of(TensorType((len(words),), i64), words),
-                    constant=True,
-                    linkage="private",
-                )
             message = b.converter.string(f"argument {number} of '{signature.name}' does not fit {type}")
-            address = b(llvm.AddressOf, global_name=described.sym_name, type=llvm.ptr)
+            address = words_at(b, f"{signature.name}.type{number}", type_words(type), body)
             b.converter.call("mlirc_require_fit", [places[first], address, message])
         first += parameter_count(type)
 

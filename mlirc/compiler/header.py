@@ -77,7 +77,7 @@ def _described(types: Iterable[Any], names: Iterable[str | None]) -> str:
     return ", ".join(f"{name!a}: {type}" if name else str(type) for type, name in zip(types, names, strict=True))
 
 
-def header_text(signatures: Iterable[tuple[Signature, bool]]) -> str:
+def header_text(signatures: Iterable[tuple[Signature, bool]], extra: Iterable[str] = ()) -> str:
     """Each signature comes with whether the function has a C interface, or is itself what C calls."""
     header, declarations = _Header(), []
     for signature, has_interface in signatures:
@@ -90,4 +90,4 @@ def header_text(signatures: Iterable[tuple[Signature, bool]]) -> str:
         if prototype is None or not re.fullmatch(r"[A-Za-z_]\w*", signature.name, re.ASCII):
             prototype = f"// C cannot declare {signature.name!a}."
         declarations.append(f"{comment}\n{prototype}\n")
-    return "\n".join([_OPENING, *header.descriptors.values(), *declarations, _CLOSING])
+    return "\n".join([_OPENING, *header.descriptors.values(), *declarations, *extra, _CLOSING])
