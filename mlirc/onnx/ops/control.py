@@ -10,10 +10,10 @@ from mlirc.ir import Value
 from mlirc.ir.types import TensorType, i1, i64
 from mlirc.onnx.definitions import Ints, Subgraph, onnx_op
 from mlirc.onnx.elements import signless
-from mlirc.onnx.movement import flipped, narrowed, row_of
+from mlirc.onnx.movement import flipped, narrowed, padded, row_of
 from mlirc.onnx.scope import require, same, scope
 from mlirc.onnx.sequential import with_part, with_row
-from mlirc.onnx.tensors import Tensor, computed, full
+from mlirc.onnx.tensors import NotConstant, Tensor, computed, full, require_all
 
 
 def _types_built_by(build: Callable[[], Sequence[Tensor]]) -> list[TensorType]:
@@ -48,10 +48,16 @@ def _tensors(values: Sequence[Value], types: Sequence[TensorType]) -> list[Tenso
     ]
 
 
-def _either(condition: Value | bool, *branches: Callable[[], Sequence[Tensor]]) -> Sequence[Tensor]:
+def _either(
+    condition: Value | bool, *branches: Callable[[], Sequence[Tensor]], source: Tensor | None = None
+) -> Sequence[Tensor]:
+    """`source` is the operand that the condition comes from."""
     if not isinstance(condition, Value):
         return branches[not condition]()
-    types = _joined(*map(_types_built_by, branches))
+    first, second = map(_types_built_by, branches)
+    if any(a.rank != b.rank for a, b in zip(first, second, strict=False)):
+        raise NotConstant("needs its condition to be constant, as its branches differ in rank", source)
+    types = _joined(first, second)
 
     def build(branch: Callable[[], Sequence[Tensor]]) -> list[Value]:
         with scope().nested():
@@ -67,7 +73,7 @@ def _truth(x: Tensor) -> Value | bool:
 
 @onnx_op("If")
 def if_(condition: Tensor, *, then_branch: Subgraph, else_branch: Subgraph) -> Sequence[Tensor]:
-    return _either(_truth(condition), then_branch, else_branch)
+    return _either(_truth(condition), then_branch, else_branch, source=condition)
 
 
 def _appended(rows: Tensor, count: Index, row: Tensor) -> Tensor:
@@ -163,3 +169,38 @@ def scan(
         rows, axis = narrowed(rows, 0, 0, count), rows.axis(axis)
         state.append(flipped(rows, [0] * back).transpose([*range(1, axis + 1), 0, *range(axis + 1, rows.rank)]))
     return state
+
+
+@onnx_op("Scan", since=8, until=8)
+def batched_scan(
+    lengths: Tensor | None = None, *operands: Tensor, body: Subgraph, num_scan_inputs: int, directions: Ints = ()
+) -> list[Tensor]:
+    """A scan of each item of a batch. The rows past an item's length are zeros."""
+    require(0 < num_scan_inputs <= len(operands), f"cannot scan {num_scan_inputs} of {len(operands)} operands")
+    carried, steps = len(operands) - num_scan_inputs, operands[-1].shape[operands[-1].axis(1)]
+    for x in operands[carried:]:
+        steps = same(steps, x.shape[x.axis(1)], "lengths to scan")
+    ends = lengths.cast(i64) if lengths else full(operands[-1].shape[:1], steps, i64)
+    require_all((ends >= 0) & (ends <= steps), "has a sequence length that is out of range")
+
+    def scan_item(end: Tensor, *items: Tensor) -> list[Tensor]:
+        length = end.item().index
+        inputs = [narrowed(x, 0, 0, length) for x in items[carried:]]
+        results = scan(
+            *items[:carried], *inputs, body=body, num_scan_inputs=num_scan_inputs, scan_input_directions=directions
+        )
+        stacks = [padded(x, [0] * x.rank, [steps - length, *[0] * (x.rank - 1)]) for x in results[carried:]]
+        return results[:carried] + stacks
+
+    return scan(ends, *operands, body=scan_item, num_scan_inputs=len(operands) + 1)  # type: ignore[arg-type]
+
+
+# An optional value is a tensor or an operand that is left out, so which it is, is known while compiling.
+@onnx_op("OptionalHasElement", since=15)
+def optional_has_element(x: Tensor | None = None) -> Tensor:
+    return full([], x is not None, i1)
+
+
+@onnx_op("OptionalGetElement", since=15)
+def optional_get_element(x: Tensor) -> Tensor:
+    return x

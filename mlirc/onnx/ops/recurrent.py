@@ -8,6 +8,7 @@ from mlirc.dialects.arith.operators import Index
 from mlirc.ir.types import i64
 from mlirc.onnx.definitions import DEFINITIONS, Floats, onnx_op
 from mlirc.onnx.movement import concatenated, ranked, row_of, split_axis
+from mlirc.onnx.ops import elementwise  # noqa: F401 (defines the activations)
 from mlirc.onnx.ops.products import matrix_product, transposed
 from mlirc.onnx.scalars import clamp, where
 from mlirc.onnx.scope import require, same, same_shape
@@ -15,20 +16,28 @@ from mlirc.onnx.sequential import repeat, with_row
 from mlirc.onnx.tensors import Tensor, full, require_all
 
 Direction = Literal["forward", "reverse", "bidirectional"]
-Activations = tuple[Literal["Relu", "Tanh", "Sigmoid", "LeakyRelu", "HardSigmoid", "Elu", "Softsign", "Softplus"], ...]
+
+_ALSO_OPS = ("Relu", "Tanh", "Sigmoid", "LeakyRelu", "ThresholdedRelu", "HardSigmoid", "Elu", "Softsign", "Softplus")
+_ACTIVATIONS: dict[str, Any] = {name.lower(): DEFINITIONS[name][-1].function for name in _ALSO_OPS} | {
+    "affine": lambda x, *, alpha=1.0, beta=0.0: x * alpha + beta,
+    "scaledtanh": lambda x, *, alpha=1.0, beta=1.0: _ACTIVATIONS["tanh"](x * beta) * alpha,
+}
+
+
+def _activated(function: Any, x: Tensor, clip: float | None) -> Tensor:
+    return x.map(lambda each: function(each if clip is None else clamp(each, -clip, clip)))
 
 
 def _activations(names: Sequence[str], alphas: Floats, betas: Floats, clip: float | None) -> list[Any]:
     """The functions take their parameters from the two lists in turn."""
     supplies, functions = {"alpha": list(alphas), "beta": list(betas)}, []
     for name in names:
-        definition = DEFINITIONS[name][-1]
+        require(name.lower() in _ACTIVATIONS, f"does not support the activation '{name}'")
+        function = _ACTIVATIONS[name.lower()]
         function = partial(
-            definition.function, **{key: supplies[key].pop(0) for key in definition.keywords if supplies[key]}
+            function, **{key: supplies[key].pop(0) for key in function.__kwdefaults__ or () if supplies[key]}
         )
-        functions.append(
-            lambda x, f=function: x.map(lambda each: f(each if clip is None else clamp(each, -clip, clip)))
-        )
+        functions.append(partial(_activated, function, clip=clip))
     return functions
 
 
@@ -80,9 +89,11 @@ def _recurrence(
             new = [where(ends > t, a, b) for a, b in zip(new, state, strict=True)] if ends else new
             return [with_row(outputs, 0, t, output), *new]
 
-        return repeat(
+        outputs, *last = repeat(
             steps, [full([steps, batch, hidden], 0, x.dtype), *(row_of(each, 0, side) for each in starts)], step
         )
+        # The standard leaves the last state of an empty sequence open; onnxruntime gives zeros.
+        return [outputs, *(where(ends > 0, each, 0) if ends else each for each in last)]
 
     outputs, *states = (
         concatenated([each.unsqueeze([0]) for each in both], 0) for both in zip(*map(run, range(sides)), strict=True)
@@ -103,7 +114,7 @@ def _layer(gates: int, defaults: tuple[str, ...], cell: Callable[..., list[Tenso
         *,
         activation_alpha: Floats = (),
         activation_beta: Floats = (),
-        activations: Activations = (),
+        activations: tuple[str, ...] = (),
         clip: float | None = None,
         direction: Direction = "forward",
         hidden_size: int | None = None,
@@ -149,7 +160,8 @@ def _long_short_term(
     peeks = peepholes and _gates(row_of(peepholes, 0, side), 3)
     entry = f[0](entry + peeks[0] * c if peeks else entry)
     c = (1 - entry if variant else f[0](forget + peeks[2] * c if peeks else forget)) * c + entry * f[1](candidate)
-    return [f[0](output + peeks[1] * c if peeks else output) * f[2](c), c]
+    # As in onnxruntime, the gates are clipped but the cell is not.
+    return [f[0](output + peeks[1] * c if peeks else output) * f[2](c, clip=None), c]
 
 
 onnx_op("RNN")(_layer(1, ("Tanh",), _plain))
