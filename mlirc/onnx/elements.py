@@ -56,6 +56,10 @@ def element_type(number: int | None) -> Type:
     return _BY_NUMBER[number]
 
 
+def onnx_number(type: Type) -> int:
+    return _TYPES[type][0]
+
+
 def supported(type: Type) -> Type:
     if type not in _TYPES:
         raise CompileError(f"element type '{type}' is not supported")

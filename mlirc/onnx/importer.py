@@ -13,12 +13,13 @@ from mlirc.ir import Attribute, Block, Builder, CompileError, Type, Value
 from mlirc.ir.attributes import ArrayAttr, DictionaryAttr, FloatAttr, IntegerAttr, StringAttr
 from mlirc.ir.diagnostics import suggestion
 from mlirc.ir.types import FunctionType, IntegerType, TensorType, UnrankedTensorType, f32, none, sizes_agree
+from mlirc.onnx.bodies import body_of, installation_hint, schema_with_body
 from mlirc.onnx.definitions import DEFINITIONS, NEWEST_OPSET, Definition, definition_of
-from mlirc.onnx.dialect import NODES, NoValue, Yield
+from mlirc.onnx.dialect import NODES, NoValue, Yield, is_absent
 from mlirc.onnx.elements import attribute_of
 from mlirc.onnx.model import Model, Port, errors_at
 from mlirc.onnx.protobuf import Message
-from mlirc.onnx.shapes import shape_inference
+from mlirc.onnx.shapes import infer_new_ops, shape_inference
 from mlirc.onnx.tensors import NotConstant
 
 ENTRY = "main_graph"
@@ -67,6 +68,7 @@ class _Importer:
         with b.at_end(self.module.top), b.located(model.location):
             attributes = {"arg_attrs": _names(model.inputs), "res_attrs": _names(model.outputs)}
             function = func.define(b, ENTRY, list(inputs.values()), [], **attributes)
+            self.entry_block = function.body.entry
             with b.at_end(function.body.entry):
                 known = dict(zip(inputs, function.body.entry.arguments, strict=True))
                 known |= {name: self.constant(value) for name, value in values.items()}
@@ -76,7 +78,7 @@ class _Importer:
             listed = "; ".join(
                 f"{op} ({', '.join(nodes[:3])}{', ...' * (len(nodes) > 3)})" for op, nodes in self.unsupported.items()
             )
-            raise CompileError(f"the model has unsupported ops, at opset {opset}: {listed}")
+            raise CompileError(f"the model has unsupported ops, at opset {opset}: {listed}{installation_hint()}")
         return function
 
     def constant(self, value: Attribute) -> Value:
@@ -106,16 +108,35 @@ class _Importer:
                     for each in node.attribute
                     if not each.ref_attr_name or each.ref_attr_name in frame.arguments
                 }
-                results: Sequence[Value]
+                results: Sequence[Value] | None
                 if function := self.functions.get((node.domain, node.op_type, node.overload)):
                     results = self.inlined(function, inputs, attributes, frame)
                 elif node.domain in _DEFAULT_DOMAINS and (definition := definition_of(node.op_type, frame.opset)):
                     results = self.node(node, definition, inputs, attributes, frame)
                 else:
+                    results = self.by_standard_body(node, inputs, attributes, frame)
+                if results is None:
                     op = f"{node.domain}{node.domain and '.'}{node.op_type}"
                     self.unsupported.setdefault(op, []).append(repr(name))
                     results = [self.b(NoValue)] * len(node.output)
                 frame.values.update((name, value) for name, value in zip(node.output, results, strict=False) if name)
+
+    def by_standard_body(
+        self, node: Message, inputs: list[Value], attributes: dict[str, Message], frame: Frame
+    ) -> list[Value] | None:
+        """None if the op has no body, or one with unsupported ops."""
+        schema = schema_with_body("" if node.domain in _DEFAULT_DOMAINS else node.domain, node.op_type, frame.opset)
+        if schema is None:
+            return None
+        if self.unsupported:  # the types that the body depends on cannot be known
+            return [self.b(NoValue)] * len(node.output)
+        infer_new_ops(self.entry_block)
+        if any(not is_absent(each) and not isinstance(each.type, TensorType) for each in inputs):
+            raise CompileError(f"'{node.op_type}' needs operands of known rank, which are not computed in a subgraph")
+        body = body_of(schema, node, attributes, [each.type for each in inputs], frame.opset)
+        results = self.inlined(body, inputs, attributes, frame)
+        missing, self.unsupported = self.unsupported, {}
+        return None if missing else results
 
     def inlined(
         self, function: Message, inputs: list[Value], attributes: dict[str, Message], caller: Frame
@@ -215,11 +236,11 @@ def import_model(
             for n, (name, array) in enumerate(values.items())
         }
         importer = _Importer(model)
-        function = importer.entry(inputs, constants)
         try:
+            function = importer.entry(inputs, constants)
             shape_inference(importer.module)
         except NotConstant as problem:
-            behind = _inputs_behind(problem.values, function.body.entry.arguments)
+            behind = _inputs_behind(problem.values, importer.entry_block.arguments)
             problem.inputs = [model.inputs[position].name for position in behind]
             raise
         for port, type in zip(model.outputs, function.function_type.results, strict=True):

@@ -69,7 +69,7 @@ def _payload(data: memoryview, at: int, wire_type: int) -> tuple[Any, int]:
 
 
 def read(message: str, data: memoryview) -> Message:
-    """A field that is not there is an empty list, empty text or None."""
+    """A field that is not there is an empty list, empty text or None. `encoded` is `data` itself."""
     fields = _fields(message)
     found: dict[str, Any] = {
         name: [] if repeats else "" if kind == "text" else None for name, kind, repeats in fields.values()
@@ -97,4 +97,4 @@ def read(message: str, data: memoryview) -> Message:
             found[name].append(value)
         else:
             found[name] = value
-    return Message(**found)
+    return Message(**found, encoded=data)

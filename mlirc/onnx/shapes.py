@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from mlirc.ir import Block, Op
+from mlirc.ir.types import none
 from mlirc.onnx.dialect import Node
 from mlirc.onnx.evaluation import Evaluation, for_each_block, refine
-from mlirc.onnx.scope import scope
+from mlirc.onnx.scope import Scope, scope
 
 
-def _infer(block: Block) -> None:
+def _infer(block: Block, is_wanted: Callable[[Node], bool] = lambda op: True) -> None:
     original, evaluation = set(block.ops), Evaluation()
     for op in block.ops:
-        if isinstance(op, Node):
+        if isinstance(op, Node) and is_wanted(op):
             with scope().b.before(op):
                 evaluation.run(op)
     for op in reversed(block.ops):
@@ -20,6 +23,12 @@ def _infer(block: Block) -> None:
     for value, result in evaluation.tensors.items():
         if value.block is block:
             refine(value, result.type)
+
+
+def infer_new_ops(block: Block) -> None:
+    """For a block that is still being built. Of the ops that have a type already, only constants are run again."""
+    with Scope(block, True).entered():
+        _infer(block, lambda op: not op.inputs or op.outputs[0].type is none)
 
 
 def shape_inference(root: Op) -> None:

@@ -14,13 +14,12 @@ from mlirc.onnx.dialect import DEFINITIONS
 from mlirc.runtime import live_allocations
 from tests.onnx.graphs import node
 
+DOMAINS = ("", "ai.onnx", "ai.onnx.preview")
 PLAIN_TYPES = {*range(TensorProto.FLOAT, TensorProto.UINT64 + 1)} - {TensorProto.STRING}
 
 # Tests of supported ops that do not pass, by cause.
 REFUSED = {
     "random numbers": r"training_dropout(_default)?(_mask)?",
-    "Scan before opset 9": r"scan_sum",
-    "the branches of an If differ in rank": r"affine_grid_3d_align_corners_expanded",
 }
 DIFFERENT = {
     "it expects rounding errors where the exact result is 0": r"dft_inverse(_opset19)?",
@@ -32,7 +31,7 @@ DIFFERENT = {
 
 def is_plain(model):
     types = [each.type.tensor_type.elem_type for each in (*model.graph.input, *model.graph.output)]
-    return PLAIN_TYPES.issuperset(types) and all(each.domain in ("", "ai.onnx") for each in model.graph.node)
+    return PLAIN_TYPES.issuperset(types) and all(each.domain in DOMAINS for each in model.graph.node)
 
 
 def op_types(graph):
@@ -46,7 +45,8 @@ def cause_in(causes, case):
 
 with warnings.catch_warnings(action="ignore"):
     CASES = [case for case in load_model_tests(kind="node") if is_plain(case.model)]
-SUPPORTED = [case for case in CASES if op_types(case.model.graph) <= set(DEFINITIONS)]
+KNOWN = {*DEFINITIONS, "Pack", "Unpack", "FlexAttention"}  # the last three by their function bodies
+SUPPORTED = [case for case in CASES if op_types(case.model.graph) <= KNOWN]
 
 
 def arrays(values):
@@ -77,7 +77,7 @@ def test_node(case):
 def test_nine_in_ten_are_checked_and_the_other_ops_are_refused():
     assert sum(not cause_in(REFUSED | DIFFERENT, case) for case in SUPPORTED) > 0.9 * len(CASES)
     for case in CASES:
-        if missing := op_types(case.model.graph) - set(DEFINITIONS):
+        if missing := op_types(case.model.graph) - KNOWN:
             with pytest.raises(CompileError, match=f"unsupported ops.*{min(missing)}"):
                 Backend.prepare(case.model)
 
