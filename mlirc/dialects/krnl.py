@@ -103,7 +103,23 @@ class Parallel(_Scheduling, name="krnl.parallel"):
 
 class Terminate(Op, name="krnl.terminate", traits=PURE | TERMINATOR):
     syntax = "attr-dict"
+    parents = ("krnl.iterate", "krnl.before", "krnl.after")
+
+
+class Section(Op, traits=RECURSIVE_EFFECTS):
+    """Part of a body that runs once for each element of the nest's accumulator, not once for each iteration."""
+
+    body = Body(arguments=(), terminator="krnl.terminate", implicit=True)
+    syntax = "$body attr-dict"
     parents = ("krnl.iterate",)
+
+
+class Before(Section, name="krnl.before"):
+    pass
+
+
+class After(Section, name="krnl.after"):
+    pass
 
 
 def _indices(loops: tuple[Type, ...]) -> tuple[Type, ...]:
@@ -245,3 +261,10 @@ class Nest:
         with b.at_end(block):
             yield block.arguments
             b.op(Terminate)
+
+
+@contextmanager
+def section(b: Builder, cls: type[Section]) -> Iterator[None]:
+    with b.at_end(b.op(cls).body.add_block()):
+        yield
+        b.op(Terminate)

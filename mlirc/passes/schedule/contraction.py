@@ -15,7 +15,6 @@ from mlirc.dialects import arith, krnl, memref, scf
 from mlirc.dialects.arith.operators import Index, compare, known, minimum, quotient, remainder, tiles
 from mlirc.ir import Builder, Value
 from mlirc.ir.types import byte_size
-from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.schedule.constants import constant_array, packed_global
 from mlirc.passes.schedule.kernel import Access, Kernel
 
@@ -82,6 +81,8 @@ class Contraction:
         kernel, size = self.kernel, byte_size(self.paneled.value.type.element)
         window = prod(map(kernel.estimate, self.inner_depths))
         self.depth_block = _even_block(kernel.extents[self.depth], max(DEPTH_BYTES // size // window, 1))
+        if kernel.sections:
+            self.depth_block = kernel.estimate(self.depth)
         panel_bytes = self.depth_block * window * self.width * size
         panels = tiles(kernel.estimate(self.column), self.width)
         self.block_panels = _even_block(panels, max(kernel.machine.l2_bytes // 2 // panel_bytes, 1))
@@ -212,7 +213,7 @@ class Contraction:
                 number = quotient(origin[self.column], self.width) + first + panel
                 where = [*batch, number, *self._in_panel(local | {self.depth: indices[self.depth]})]
                 moved[self.paneled.position] = self.constant, where
-            emit_point(b, self.kernel.op, indices, moved)
+            self.kernel.emit(b, indices, moved)
 
 
 def allow_fused_multiply_add(kernel: Kernel) -> None:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from mlirc.dialects import linalg, memref
+from mlirc.dialects import krnl, linalg, memref
 from mlirc.dialects.arith.operators import Index, known, maximum, tiles
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.access import is_pure
 from mlirc.ir.affine import AffineMap
 from mlirc.ir.types import MemRefType, byte_size
+from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.machine import Machine
 from mlirc.passes.schedule.lanes import can_widen, fills_its_bytes, is_scalar
 from mlirc.passes.schedule.tile import combines
@@ -28,7 +30,7 @@ class Access(NamedTuple):
     is_output: bool
 
 
-def _strides(type: MemRefType, map: AffineMap) -> tuple[int | None, ...]:
+def loop_strides(type: MemRefType, map: AffineMap) -> tuple[int | None, ...]:
     totals: list[int | None] = [0] * map.dimensions
     for result, stride in zip(map.results, type.strided.strides if type.strided else [None] * type.rank, strict=True):
         linear = result.strides(map.dimensions)
@@ -38,8 +40,32 @@ def _strides(type: MemRefType, map: AffineMap) -> tuple[int | None, ...]:
     return tuple(totals)
 
 
+def has_unknown_row_stride(value: Value) -> bool:
+    type = value.type
+    return isinstance(type, MemRefType) and type.strided is not None and type.strided.strides[-1:] == (None,)
+
+
+def is_vectorizable(op: linalg.Structured) -> bool:
+    arguments = op.body.entry.arguments
+    used = [value for value, argument in zip(op.inputs, arguments, strict=False) if argument.is_used]
+    types = [each.type for each in (*used, *op.outputs)]
+    if not all(type.strided and fills_its_bytes(type.element) if type.is_memory else is_scalar(type) for type in types):
+        return False
+    return len(set(op.outputs)) == len(op.outputs) and all(map(_is_widened_or_shared, op.body.entry.ops[:-1]))
+
+
+def can_reassociate(op: linalg.Structured) -> bool:
+    body = op.body.entry
+    return all(map(combines, body.arguments[len(op.inputs) :], body.terminator.operands))
+
+
 class Kernel:
-    def __init__(self, b: Builder, op: linalg.Structured, machine: Machine, parallel: bool) -> None:
+    """`before` and `after` are pointwise ops over the parallel loops of `op`, which come first."""
+
+    def __init__(
+        self, b: Builder, op: linalg.Structured, before: Any, after: Any, machine: Machine, parallel: bool
+    ) -> None:
+        self.sections = {cls: each for cls, each in ((krnl.Before, before), (krnl.After, after)) if each}
         self.op = op
         self.machine = machine
         self.extents: list[Index] = list(map(known, op.loop_ranges(b)))
@@ -51,7 +77,7 @@ class Kernel:
                 n,
                 value,
                 frozenset().union(*(each.dims() for each in map.results)),
-                _strides(value.type, map),
+                loop_strides(value.type, map),
                 is_output,
             )
             for n, (value, map, argument) in enumerate(
@@ -88,17 +114,9 @@ class Kernel:
     @property
     def lanes(self) -> int:
         """1 if the body cannot be vectorised."""
-        elements = [each.value.type.element for each in self.accesses]
-        is_plain = all(each.value.type.strided for each in self.accesses) and all(map(fills_its_bytes, elements))
-        is_plain = is_plain and len({each.value for each in self.outputs}) == len(self.outputs)
-        if not (is_plain and self.is_independent and all(map(_is_widened_or_shared, self.body.ops[:-1]))):
+        if not (self.is_independent and is_vectorizable(self.op)):
             return 1
-        return max(self.machine.vector_bytes // max(map(byte_size, elements)), 1)
-
-    @property
-    def can_reassociate(self) -> bool:
-        old = self.body.arguments[len(self.op.inputs) :]
-        return all(map(combines, old, self.body.terminator.operands))
+        return max(self.machine.vector_bytes // max(byte_size(each.value.type.element) for each in self.accesses), 1)
 
     @property
     def reads_its_output_elsewhere(self) -> bool:
@@ -106,6 +124,13 @@ class Kernel:
         return any(each.value in written for each in self.accesses if not each.is_output) or any(
             value in written for op in self.op.walk() for value in op.operands
         )
+
+    def emit(self, b: Builder, indices: Sequence[Index], moved: Mapping[int, tuple[Value, Sequence[Index]]]) -> None:
+        """One iteration. `moved` gives other places to read inputs from."""
+        emit_point(b, self.op, indices, moved)
+        for cls, op in self.sections.items():
+            with krnl.section(b, cls):
+                emit_point(b, op, indices[: len(self.parallels)])
 
     def grain(self, tasks: Index, cost_of_each: Index) -> Index | None:
         """How many tasks make up a thread's least share; None if the whole is known to be less than two shares."""

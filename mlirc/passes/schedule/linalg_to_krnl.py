@@ -10,8 +10,9 @@ from mlirc.ir.types import MemRefType, StridedLayout, TensorType
 from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.machine import Machine
 from mlirc.passes.schedule.contraction import allow_fused_multiply_add, as_contraction
-from mlirc.passes.schedule.kernel import Kernel
-from mlirc.passes.schedule.merging import merge_loops
+from mlirc.passes.schedule.kernel import Kernel, has_unknown_row_stride
+from mlirc.passes.schedule.merging import merge_loops, order_loops
+from mlirc.passes.schedule.neighbours import bring_finisher, bring_initializer, can_have_neighbours
 from mlirc.passes.schedule.streaming import schedule_streaming
 
 _DEFAULT = Machine()
@@ -23,11 +24,6 @@ def _plain_nest(b: Builder, op: linalg.Structured) -> None:
         emit_point(b, op, indices)
 
 
-def _has_unknown_row_stride(value: Value) -> bool:
-    type = value.type
-    return isinstance(type, MemRefType) and type.strided is not None and type.strided.strides[-1:] == (None,)
-
-
 def _with_unit_row_stride(b: Builder, value: Value) -> Value:
     layout = value.type.strided
     return b(
@@ -37,7 +33,7 @@ def _with_unit_row_stride(b: Builder, value: Value) -> Value:
 
 def _versions(b: Builder, op: linalg.Structured) -> list[linalg.Structured]:
     """A stride that is not known is usually 1, and then rows can be loaded whole: decide at run time."""
-    unknown = dict.fromkeys(filter(_has_unknown_row_stride, op.operands))
+    unknown = dict.fromkeys(filter(has_unknown_row_stride, op.operands))
     if not unknown:
         return [op]
     versions = []
@@ -70,14 +66,27 @@ def _strided_copy_as_linalg(b: Builder, op: memref.Copy) -> None:
 
 
 def _schedule(b: Builder, op: linalg.Structured, machine: Machine, parallel: bool) -> None:
+    before = after = None
+    if can_have_neighbours(op):
+        before, after = bring_initializer(op), bring_finisher(op)
+        if before:
+            before.move_before(op)
+            before = order_loops(b, before)
+        if after:
+            after = order_loops(b, after, after.operands.index(op.outputs[0]))
+    ops = merge_loops(b, [each for each in (before, order_loops(b, op), after) if each])
+    op = ops[bool(before)]
     b.before(op)
-    op = merge_loops(b, op)
-    b.before(op)
-    kernel = Kernel(b, op, machine, parallel)
+    kernel = Kernel(b, op, before and ops[0], after and ops[-1], machine, parallel)
     allow_fused_multiply_add(kernel)
     contraction = as_contraction(b, kernel)
     contraction.build() if contraction else schedule_streaming(b, kernel)
-    op.erase()
+    for each in ops:
+        each.erase()
+
+
+def _turn(op: linalg.Structured) -> int:
+    return 0 if op.enclosing(linalg.Structured) else 1 if "reduction" in op.iterator_types else 2
 
 
 def convert_linalg_to_krnl(
@@ -97,8 +106,10 @@ def convert_linalg_to_krnl(
     for copy in root.walk(memref.Copy) if optimize else ():
         b.before(copy)
         _strided_copy_as_linalg(b, copy)
-    # The outer of two nested ops is last, so that its body is final when it is copied.
-    for op in reversed(root.walk(linalg.Structured)):
+    # Inner ops come first, so that a body is final when it is copied; then reductions, which take in their neighbours.
+    for op in sorted(root.walk(linalg.Structured)[::-1], key=_turn):
+        if op.is_erased:
+            continue
         if any(isinstance(type, TensorType) for type in op.operand_types):
             raise op.error("must be bufferized before it can become loops")
         b.before(op)

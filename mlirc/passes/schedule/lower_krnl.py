@@ -61,7 +61,8 @@ class _NestLowering:
         self.ranges = [(known(reduce(maximum, lower)), known(reduce(minimum, upper))) for lower, upper in pairs]
         self.extents = [_static_extent(*each) for each in self.ranges]
         self.plan = read_plan(op, self.extents)
-        self.body = TiledBody(op, self.plan) if self.plan.tile else None
+        has_sections = any(isinstance(inner, krnl.Section) for inner in op.body.entry.ops)
+        self.body = TiledBody(op, self.plan) if self.plan.tile or has_sections else None
 
     def lower(self) -> None:
         place = _Place(dict(enumerate(self.ranges)), dict(enumerate(self.extents)), {})

@@ -1,11 +1,51 @@
-"""Merges neighbouring loops that walk all their operands as one loop would, so that short rows still fill vectors."""
+"""Puts the loops of linalg ops in the order of their memory, and merges those that walk it as one loop would."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 from mlirc.dialects import linalg, memref
 from mlirc.ir import Builder, Value
-from mlirc.ir.affine import AffineMap, dim
+from mlirc.ir.affine import AffineExpr, AffineMap, as_expr, dim
 from mlirc.ir.types import MemRefType
+from mlirc.passes.schedule.kernel import can_reassociate, loop_strides
+
+
+def _remade(
+    b: Builder, op: linalg.Structured, operands: Sequence[Value], maps: Sequence[AffineMap], kinds: Sequence[str]
+) -> linalg.Structured:
+    inputs, outputs = operands[: len(op.inputs)], operands[len(op.inputs) :]
+    with b.before(op):
+        new = b.op(linalg.Generic, inputs, outputs, indexing_maps=maps, iterator_types=kinds, regions=[op.body])
+    op.erase()
+    return new
+
+
+def _without_unit_loops(expr: AffineExpr, size: int | None, ranges: Sequence[int | None]) -> AffineExpr:
+    """A 1x1 convolution's `i + k` is `i`. As a plain subscript it would give the loop its length, so that must agree."""
+    simpler = as_expr(expr.evaluate([0 if each == 1 else dim(loop) for loop, each in enumerate(ranges)]))
+    return (
+        simpler if expr.right and simpler.kind == "dim" and size is not None and ranges[simpler.left] == size else expr
+    )
+
+
+def order_loops(b: Builder, op: linalg.Structured, leading: int = -1) -> linalg.Structured:
+    """First the loops of the operand at `leading`, as its axes are; then the rest, longest stride first."""
+    first, kinds, ranges = op.indexing_maps[leading].projection, op.iterator_types, op.static_ranges()
+    if first is None or op.walk(linalg.Index) or any(kinds[loop] == "reduction" for loop in first):
+        return op
+    rest = [loop for loop in range(len(kinds)) if loop not in first]
+    if rest and can_reassociate(op) and isinstance(op.inputs[0].type if op.inputs else None, MemRefType):
+        strides = loop_strides(op.inputs[0].type, op.indexing_maps[0])
+        rest.sort(key=lambda loop: -abs(strides[loop] or 1 << 62))
+    order = [*first, *rest]
+    renamed = [dim(order.index(loop)) for loop in range(len(kinds))]
+    maps = []
+    for map, type in zip(op.indexing_maps, op.operand_types, strict=True):
+        results = [_without_unit_loops(*each, ranges) for each in zip(map.results, linalg.shape_of(type), strict=True)]
+        maps.append(AffineMap.of(len(kinds), [each.evaluate(renamed) for each in results]))
+    return op if tuple(maps) == op.indexing_maps else _remade(b, op, op.operands, maps, [kinds[loop] for loop in order])
 
 
 def _walks_as_one(value: Value, map: AffineMap, first: int) -> bool:
@@ -21,30 +61,33 @@ def _walks_as_one(value: Value, map: AffineMap, first: int) -> bool:
     return None not in sizes and sizes[0] == sizes[1] * sizes[2]
 
 
-def merge_loops(b: Builder, op: linalg.Structured) -> linalg.Structured:
-    """The op, or one with fewer loops that replaces it."""
-    kinds, maps = op.iterator_types, op.indexing_maps
+def merge_loops(b: Builder, ops: Sequence[linalg.Structured]) -> list[linalg.Structured]:
+    """The ops, or ones with fewer loops that replace them. They are neighbours, and share the loops that they have."""
+    kinds = max((op.iterator_types for op in ops), key=len)
+    accesses = [pair for op in ops for pair in zip(op.operands, op.indexing_maps, strict=True)]
     followers = {
         first + 1
         for first in range(len(kinds) - 1)
-        if kinds[first] == kinds[first + 1] and all(map(_walks_as_one, op.operands, maps, [first] * len(maps)))
+        if kinds[first] == kinds[first + 1] and all(_walks_as_one(*each, first) for each in accesses)
     }
-    if not followers or op.walk(linalg.Index):
-        return op
+    if not followers or any(op.walk(linalg.Index) for op in ops):
+        return list(ops)
     leaders = [loop for loop in range(len(kinds)) if loop not in followers]
     renamed = [dim(leaders.index(loop)) if loop in leaders else None for loop in range(len(kinds))]
-    operands, new_maps = [], []
-    for value, old in zip(op.operands, maps, strict=True):
-        groups: list[list[int]] = []
-        for axis, result in enumerate(old.results):
-            groups[-1].append(axis) if result.dims() & followers else groups.append([axis])
-        is_merged = isinstance(value.type, MemRefType) and len(groups) < len(old.results)
-        operands.append(memref.collapse_shape(b, value, groups) if is_merged else value)
-        new_maps.append(AffineMap.of(len(leaders), [old.results[group[0]].evaluate(renamed) for group in groups]))
-    inputs, outputs = operands[: len(op.inputs)], operands[len(op.inputs) :]
-    kept = [kinds[loop] for loop in leaders]
-    merged = b.op(
-        linalg.Generic, inputs, outputs, indexing_maps=new_maps, iterator_types=kept, types=[], regions=[op.body]
-    )
-    op.erase()
-    return merged
+    views: dict[Any, Value] = {}
+    plans = []
+    b.before(ops[0])
+    for op in ops:
+        kept = [kinds[loop] for loop in leaders if loop < len(op.iterator_types)]
+        operands, maps = [], []
+        for value, old in zip(op.operands, op.indexing_maps, strict=True):
+            groups: list[list[int]] = []
+            for axis, result in enumerate(old.results):
+                groups[-1].append(axis) if result.dims() & followers else groups.append([axis])
+            key = value, str(groups)
+            if key not in views:
+                views[key] = memref.collapse_shape(b, value, groups) if len(groups) < len(old.results) else value
+            operands.append(views[key])
+            maps.append(AffineMap.of(len(kept), [old.results[group[0]].evaluate(renamed) for group in groups]))
+        plans.append((op, operands, maps, kept))
+    return [_remade(b, *plan) for plan in plans]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from math import prod
+from typing import Any
 
 from mlirc.dialects import krnl
 from mlirc.dialects.arith.operators import Index, minimum, tiles
 from mlirc.ir import Builder, Value
-from mlirc.passes.loops.linalg_to_loops import emit_point
-from mlirc.passes.schedule.kernel import Kernel
+from mlirc.passes.schedule.constants import constant_array, packed_global
+from mlirc.passes.schedule.kernel import Access, Kernel, can_reassociate
 from mlirc.passes.schedule.lanes import WIDEST_SHUFFLED_STRIDE
 
 ENOUGH_TASKS = 32
@@ -18,11 +19,31 @@ SHORT_BODY = 16
 MOST_TILE_OPS = 512  # bounds the time to compile
 
 
+def _movable_constant(kernel: Kernel, access: Access) -> Any:
+    """The elements of an input that can be laid out anew while compiling, or None."""
+    is_plain = not access.is_output and kernel.op.indexing_maps[access.position].projection is not None
+    return constant_array(access.value) if is_plain else None
+
+
+def _moved_constants(b: Builder, kernel: Kernel, lane: int | None) -> dict[int, tuple[Value, list[int]]]:
+    """Those that the lanes would have to gather, with that loop last: by position, the new memref and its loops."""
+    moved = {}
+    for access in kernel.accesses:
+        if lane is not None and access.strides[lane] not in (0, 1):
+            if (array := _movable_constant(kernel, access)) is not None and array.size:
+                loops = kernel.op.indexing_maps[access.position].projection
+                last = loops.index(lane)
+                others = [axis for axis in range(len(loops)) if axis != last]
+                packed = packed_global(b, array, access.value.type.element, [], last, others, array.shape[last])
+                moved[access.position] = packed, [loops[axis] for axis in (*others, last)]
+    return moved
+
+
 def _cost_per_element(kernel: Kernel, dim: int, lanes: int) -> float:
     cost: float = kernel.body_cost
     for access in kernel.accesses:
         stride = access.strides[dim]
-        if stride not in (0, 1):
+        if stride not in (0, 1) and _movable_constant(kernel, access) is None:
             is_shuffled = not access.is_output and stride and 0 < stride <= WIDEST_SHUFFLED_STRIDE
             cost += 2 * stride if is_shuffled and stride else 2 * lanes
     extent = max(kernel.estimate(dim), 1)
@@ -35,7 +56,7 @@ def _cost_per_element(kernel: Kernel, dim: int, lanes: int) -> float:
 def _vector_dim(kernel: Kernel, lanes: int) -> int | None:
     if lanes == 1 or (kernel.reductions and kernel.reads_its_output_elsewhere):
         return None
-    candidates = kernel.parallels + kernel.reductions * kernel.can_reassociate
+    candidates = kernel.parallels + kernel.reductions * can_reassociate(kernel.op)
     costs = {dim: _cost_per_element(kernel, dim, lanes) for dim in reversed(candidates)}
     best = min(costs, key=costs.__getitem__, default=None)
     return best if best is not None and costs[best] < kernel.body_cost else None
@@ -51,6 +72,7 @@ def _vectors_per_tile(kernel: Kernel, dim: int, lanes: int) -> int:
 def schedule_streaming(b: Builder, kernel: Kernel) -> None:
     lanes = kernel.lanes
     lane = _vector_dim(kernel, lanes)
+    moved = _moved_constants(b, kernel, lane)
     nest = krnl.Nest(b, len(kernel.extents))
     parallels = list(kernel.parallels)
     if lane in parallels:
@@ -76,7 +98,9 @@ def schedule_streaming(b: Builder, kernel: Kernel) -> None:
         innermost.append(inner)
     order = shared + [handles[dim] for dim in parallels + reductions if dim in handles] + innermost
     with nest.iterate(kernel.extents, order) as indices:
-        emit_point(b, kernel.op, indices)
+        kernel.emit(
+            b, indices, {n: (value, [0, *(indices[dim] for dim in dims)]) for n, (value, dims) in moved.items()}
+        )
 
 
 def _share_among_threads(

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from mlirc.dialects import arith, krnl, memref, vector
-from mlirc.dialects.arith.operators import Index, as_value
+from mlirc.dialects.arith.operators import Index, as_value, known
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.access import is_pure
 from mlirc.ir.types import FloatType, index
@@ -58,15 +58,26 @@ Partials = dict[tuple[Any, ...], Value]
 """What each accumulator holds so far, by its load and its place in the tile."""
 
 
+def _accesses(op: Op, cls: type[Op], accumulator: Accumulator) -> bool:
+    store = accumulator.store
+    return (
+        isinstance(op, cls) and op.memref is store.memref and [*map(known, op.indices)] == [*map(known, store.indices)]
+    )
+
+
 class TiledBody:
     """What holds for every tile of one nest."""
 
     def __init__(self, op: krnl.Iterate, plan: Plan) -> None:
         self.plan = plan
         self.block = op.body.entry
-        self.ops = self.block.ops[:-1]
+        self.ops = [inner for inner in self.block.ops[:-1] if not isinstance(inner, krnl.Section)]
+        self.before, self.after = (
+            [inner for section in op.walk(cls) for inner in section.body.entry.ops[:-1]]
+            for cls in (krnl.Before, krnl.After)
+        )
         self.dims: dict[Any, frozenset[int]] = {each: frozenset([each.index]) for each in self.block.arguments}
-        for inner in self.ops:
+        for inner in self.ops + self.before + self.after:
             if inner.regions:
                 raise inner.error("cannot be in an unrolled or vectorized loop, as it has a region")
             self.dims[inner] = self.dims_of(inner.operands)
@@ -80,6 +91,19 @@ class TiledBody:
                 break
             self.first_accumulating -= 1
         self._check_lanes()
+        if self.before or self.after:
+            self._check_sections(op, kept)
+
+    def _check_sections(self, op: Op, kept: frozenset[int]) -> None:
+        if len(self.accumulators) != 1 or any(
+            loop.dim not in kept for loop in self.plan.loops[: self.first_accumulating]
+        ):
+            raise op.error("has a section, so it needs one accumulator, with the loops that add to it innermost")
+        for inner in self.before + self.after:
+            if not self.dims[inner] <= kept:
+                raise inner.error("is in a section, so it may depend only on which element is accumulated")
+            if self.plan.vector_dim in self.dims[inner] and not can_widen(inner):
+                raise inner.error("cannot be vectorized")
 
     def dims_of(self, values: Iterable[Value]) -> frozenset[int]:
         return frozenset().union(*(self.dims.get(value, ()) for value in values))
@@ -128,6 +152,7 @@ class Tile:
         self.spans = spans
         self.lane = body.plan.vector_dim
         self.built: dict[tuple[Any, ...], Any] = {}
+        self.initials: Partials = {}
         self.wideners: dict[int, Widener] = {}
 
     def _offsets(self, dim: int) -> range:
@@ -187,12 +212,33 @@ class Tile:
     def _is_shared(self, accumulator: Accumulator) -> bool:
         return self.lane is not None and self.lane not in accumulator.dims
 
+    def _initial(self, accumulator: Accumulator, point: Point) -> Value:
+        """What the section before would store, which then need not be stored; or else what is in memory."""
+        initial: Any = None
+        for op in self.body.before:
+            if op is self.body.before[-1] and _accesses(op, memref.Store, accumulator):
+                initial = self.value(op.operands[0], point)
+            else:
+                self._build(op, point)
+        initial = initial or self._build(accumulator.load, point)[0]
+        return self._widener(point).vector(initial) if self.lane in accumulator.dims else initial
+
+    def _finish(self, accumulator: Accumulator, point: Point, total: Value) -> None:
+        after = self.body.after
+        if not (after and _accesses(after[-1], memref.Store, accumulator) and all(map(_is_plain, after[:-1]))):
+            self._build(accumulator.store, point, {accumulator.store.operands[0]: total})
+        is_current = True
+        for op in after:
+            if is_current and _accesses(op, memref.Load, accumulator):
+                self.built[self._key(op, self.body.dims[op], point)] = [total]
+            self._build(op, point)
+            is_current = is_current and _is_plain(op)
+
     def load_accumulators(self) -> Partials:
         partials: Partials = {}
         for accumulator in self.body.accumulators:
             for point in self._elements(accumulator):
-                (initial,) = self._build(accumulator.load, point)
-                assert isinstance(initial, Value)
+                initial = self.initials[self._slot(accumulator, point)] = self._initial(accumulator, point)
                 if not self._is_shared(accumulator):
                     partials[self._slot(accumulator, point)] = initial
                     continue
@@ -209,10 +255,10 @@ class Tile:
             for point in self._elements(accumulator):
                 if self._is_shared(accumulator):
                     vectors = [partials[self._slot(accumulator, each)] for each in self._lane_points(point)]
-                    total = self._across_lanes(stored.op, vectors, self._build(accumulator.load, point)[0])
+                    total = self._across_lanes(stored.op, vectors, self.initials[self._slot(accumulator, point)])
                 else:
                     total = partials[self._slot(accumulator, point)]
-                self._build(accumulator.store, point, {stored: total})
+                self._finish(accumulator, point, total)
 
     def _across_lanes(self, combiner: Op, vectors: list[Value], initial: Any) -> Value:
         cls = type(combiner)
@@ -249,3 +295,7 @@ class Tile:
 
 def _is_address(op: Op) -> bool:
     return isinstance(op, arith.Constant) or all(type is index for type in op.result_types)
+
+
+def _is_plain(op: Op) -> bool:
+    return is_pure(op) or isinstance(op, memref.Load)

@@ -1,0 +1,108 @@
+"""Finds the ops that start and finish a reduction's output, so that they can run while it is in registers."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Any
+
+from mlirc.dialects import func, linalg, memref
+from mlirc.ir import Op, Value
+from mlirc.ir.access import is_pure
+from mlirc.ir.types import MemRefType, byte_size
+from mlirc.passes.schedule.kernel import has_unknown_row_stride, is_vectorizable
+
+MOST_DEPTH_BYTES = 6400  # a longer product is cut into blocks, and its neighbours cost little beside it
+MOST_FINISHING_OPS = 64
+MOST_OPS_BETWEEN = 64
+
+
+def _buffer_of(value: Value) -> Value:
+    while isinstance(value.op, memref.ViewLike):
+        value = value.op.operands[0]
+    return value
+
+
+def _buffers(values: Any) -> set[Value]:
+    return {_buffer_of(value) for value in values if value.type.is_memory}
+
+
+def _is_own_memory(buffer: Value) -> bool:
+    """Whether no other buffer can be the same memory as a fresh allocation."""
+    return isinstance(buffer.op, memref.Alloc | memref.GetGlobal) or (
+        buffer.op is None and isinstance(buffer.block.parent, func.Func) and buffer.block is buffer.block.region.entry
+    )
+
+
+def _is_simple(op: Any) -> bool:
+    """One output, which has its own memory, and nothing in the body that touches any."""
+    if not isinstance(op, linalg.Structured) or len(op.outputs) != 1 or not isinstance(op.outputs[0].type, MemRefType):
+        return False
+    if not (isinstance(_buffer_of(op.outputs[0]).op, memref.Alloc) and all(map(_is_own_memory, _buffers(op.operands)))):
+        return False
+    is_plain = is_vectorizable(op) and not any(map(has_unknown_row_stride, op.operands))
+    return is_plain and all(is_pure(inner) and not isinstance(inner, linalg.Index) for inner in op.walk())
+
+
+def _is_pointwise(op: Any) -> bool:
+    return _is_simple(op) and "reduction" not in op.iterator_types and op.indexing_maps[-1].is_permutation
+
+
+def can_have_neighbours(op: linalg.Structured) -> bool:
+    if not _is_simple(op) or _buffer_of(op.outputs[0]) in _buffers(op.inputs):
+        return False
+    kinds, loops = op.iterator_types, op.indexing_maps[-1].projection
+    if loops is None or {loop for loop, kind in enumerate(kinds) if kind == "parallel"} != set(loops):
+        return False
+    depths: Any = [size for size, kind in zip(op.static_ranges(), kinds, strict=True) if kind == "reduction"]
+    if not depths or not op.body.entry.arguments[-1].is_used:
+        return False
+    is_short = None not in depths and 0 < prod(depths) * byte_size(op.outputs[0].type.element) <= MOST_DEPTH_BYTES
+    return is_short or sum(each.is_used for each in op.body.entry.arguments[:-1]) < 2
+
+
+def _touches_no_data(op: Op) -> bool:
+    return is_pure(op) or isinstance(op, memref.Alloc)
+
+
+def bring_initializer(op: linalg.Structured) -> linalg.Structured | None:
+    """The op that sets all of the output, moved to just before `op`."""
+    earlier: Any = op.previous
+    for _ in range(MOST_OPS_BETWEEN):
+        if earlier is None or not _touches_no_data(earlier):
+            break
+        earlier = earlier.previous
+    output = op.outputs[0]
+    if not _is_pointwise(earlier) or earlier.outputs[0] is not output or _buffer_of(output) in _buffers(earlier.inputs):
+        return None
+    if earlier.body.entry.arguments[-1].is_used:
+        return None
+    earlier.move_before(op)
+    return earlier
+
+
+def bring_finisher(op: linalg.Structured) -> linalg.Structured | None:
+    """The next op to use the output, if it reads each element once. `op` moves to just before it."""
+    output, fresh, releases = op.outputs[0], set(), []
+    later: Any = op.next
+    for _ in range(MOST_OPS_BETWEEN):
+        if later is None or (not is_pure(later) and _buffer_of(output) in _buffers(later.operands)):
+            break
+        if isinstance(later, memref.Alloc):
+            fresh.add(later.result)
+        elif isinstance(later, memref.Dealloc):
+            releases.append(later)
+        elif not (is_pure(later) or (_is_simple(later) and _buffer_of(later.outputs[0]) in fresh)):
+            return None
+        later = later.next
+    if not _is_pointwise(later) or len(later.body.entry.ops) > MOST_FINISHING_OPS:
+        return None
+    pairs = zip(later.operands, later.indexing_maps, strict=True)
+    uses = {(value, map) for value, map in pairs if value.type.is_memory and _buffer_of(value) is _buffer_of(output)}
+    if len(uses) != 1 or not all(value is output and map.is_permutation for value, map in uses):
+        return None
+    if _buffer_of(later.outputs[0]) in _buffers(op.inputs):
+        return None
+    op.move_before(later)
+    for release in releases:
+        release.move_after(later)
+    return later
