@@ -15,18 +15,12 @@ from mlirc.ir.elements import DenseAttr, SparseAttr
 from mlirc.ir.types import ComplexType, TensorType, i1, index
 from mlirc.passes.sparse.flow import Flag, State, either, repeat, zero
 from mlirc.passes.sparse.levels import Node, Stored
-from mlirc.passes.sparse.storage.layout import level_coordinates, sizes_of_levels
+from mlirc.passes.sparse.storage.layout import is_nonzero, level_coordinates, sizes_of_levels
 
 Visit = Callable[[Sequence[Any], Value, State], State]
 """Builds what is done with one entry, given its coordinates, its value and what the loops carry."""
 Entries = Callable[[Visit, State], State]
 """Builds loops that visit each entry."""
-
-
-def is_nonzero(b: Builder, value: Value) -> Flag:
-    if isinstance(value.type, ComplexType):
-        return b(complex.NotEqual, value, zero(b, value.type))
-    return compare(value, "!=", zero(b, value.type))
 
 
 def total(b: Builder, left: Value, right: Value) -> Value:

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import mlirc
-from mlirc.passes.sparse.conversions import conversions
 from mlirc.runtime import live_allocations
 
 FORMATS = {
@@ -40,7 +39,6 @@ def type_of(shape, format="none", element="f64"):
 def run(body, arguments, results, *values):
     header = "".join(f"#{name} = #sparse_tensor.encoding<{{map = {map}}}>\n" for name, map in FORMATS.items() if map)
     module = mlirc.parse(f"{header}func.func @f({arguments}) -> ({results}) {{ {PRELUDE}\n {body} }}")
-    conversions.apply(module)
     function, before = mlirc.compile(module, opt_level=1)["f"], live_allocations()
     result = np.array(function(*values))
     assert live_allocations() == before

@@ -12,8 +12,9 @@ from mlirc.ir import Builder, Op, Value
 from mlirc.ir.affine import AffineMap
 from mlirc.ir.types import FunctionType, i1, index
 from mlirc.passes.bufferize import flow
+from mlirc.passes.sparse.flow import zero
 from mlirc.passes.sparse.storage import assembly
-from mlirc.passes.sparse.storage.insertion import Open, fill, zero
+from mlirc.passes.sparse.storage.insertion import Open, fill
 from mlirc.passes.sparse.storage.layout import (
     Stored,
     allocate,

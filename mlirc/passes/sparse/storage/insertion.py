@@ -8,14 +8,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mlirc.dialects import cf, complex, memref, scf, sparse_tensor, views
+from mlirc.dialects import cf, memref, scf, sparse_tensor, views
 from mlirc.dialects.arith.operators import Index, all_of, as_value, compare, maximum, quotient, select
-from mlirc.ir import Builder, Type, Value
-from mlirc.ir.types import ComplexType
+from mlirc.ir import Builder, Value
+from mlirc.passes.sparse.flow import zero
 from mlirc.passes.sparse.storage.layout import (
     Stored,
     allocate,
     is_below,
+    is_nonzero,
     load_index,
     members_of,
     narrowed,
@@ -30,14 +31,6 @@ _OUT_OF_ORDER = "insertions into a sparse tensor must come in the order of its l
 _VALUES = -1
 
 
-def zero(b: Builder, type: Type) -> Value:
-    return (
-        b(complex.Create, *[zero(b, type.part)] * 2, type=type)
-        if isinstance(type, ComplexType)
-        else b.constant(0, type)
-    )
-
-
 def fill(b: Builder, buffer: Value, start: Index, stop: Index, value: Value) -> None:
     def store(at: Value) -> None:
         b.op(memref.Store, value, buffer, [at])
@@ -50,12 +43,6 @@ def resized(b: Builder, buffer: Value, length: Index, capacity: Index) -> Value:
     fresh = allocate(b, [as_value(b, capacity)], buffer.type.element)
     b.op(memref.Copy, view(b, buffer, length), view(b, fresh, length))
     return fresh
-
-
-def _is_zero(b: Builder, value: Value) -> Any:
-    if isinstance(value.type, ComplexType):
-        return b(complex.Equal, value, zero(b, value.type))
-    return compare(value, "==", zero(b, value.type))
 
 
 class Open(Stored):
@@ -256,7 +243,7 @@ class Open(Stored):
 
         def search(at: Value, match: Value, spare: Value) -> list[Value]:
             is_match = compare(load_index(b, stored, at), "==", coordinate)
-            return [select(is_match, at, match), select(_is_zero(b, b(memref.Load, values, [at])), at, spare)]
+            return [select(is_match, at, match), select(is_nonzero(b, b(memref.Load, values, [at])), spare, at)]
 
         def shift(at: Value) -> None:
             for buffer in (stored, values):

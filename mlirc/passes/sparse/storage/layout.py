@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mlirc.dialects import arith, cf, memref, sparse_tensor, views
+from mlirc.dialects import arith, cf, complex, memref, sparse_tensor, views
 from mlirc.dialects.arith.operators import Index, as_value, compare, known, quotient, remainder, tiles
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.affine import AffineMap
-from mlirc.ir.types import MemRefType, StridedLayout, TupleType, index
+from mlirc.ir.types import ComplexType, MemRefType, StridedLayout, TupleType, index
+from mlirc.passes.sparse.flow import zero
 
 
 def storage_type(tensor: Any, is_open: bool = False) -> TupleType:
@@ -90,6 +91,12 @@ def is_below(b: Builder, number: Index, limit: Index) -> Value | bool:
     if isinstance(number, int) and isinstance(limit, int):
         return 0 <= number < limit
     return b(arith.CmpI, as_value(b, number), as_value(b, limit), predicate="ult")
+
+
+def is_nonzero(b: Builder, value: Value) -> Value | bool:
+    if isinstance(value.type, ComplexType):
+        return b(complex.NotEqual, value, zero(b, value.type))
+    return compare(value, "!=", zero(b, value.type))
 
 
 def check_blocks(b: Builder, type: Any, sizes: Sequence[Index]) -> None:
