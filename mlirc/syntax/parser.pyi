@@ -19,7 +19,7 @@ class Parser(FormatParser):
     def signature(self, allow_variadic: bool = False) -> tuple[list[Name], Any, Any, Any, Any, bool]:
         """`(%a: i32 {attrs}, ...) -> (f32 {attrs})`, with names for all the arguments or for none.
 
-        Gives the names, the input and result types, the dictionaries of each if any has one, and whether it is variadic.
+        Gives the names, the input and result types, their dictionaries if any has one, and whether it is variadic.
         """
     def optional_location(self) -> object: ...
     def region(self, arguments: Iterable[Name] = (), owner: type[Op] | None = None) -> Region:
