@@ -1,4 +1,4 @@
-"""exp and tanh as arithmetic that vectorises, good to a few ulp over the whole range."""
+"""exp, tanh and erf as arithmetic that vectorises, good to a few ulp over the whole range."""
 
 from __future__ import annotations
 
@@ -44,6 +44,10 @@ _PRECISIONS = {
         20.0,
     ),
 }
+
+# Least-squares fits for f32: erf(x) / x - 1 in x^2 up to 1, and log(1 - erf(x)) in x - 1 from there to 4.
+_ERF_NEAR = (0.128379166, -0.376126269, 0.112835975, -0.0268543288, 0.00518931194, -0.000801885499, 7.88249711e-05)
+_ERF_FAR = (-1.84960561, -2.63895871, -0.843224846, -0.0410336494, 0.00903638132, -0.0011548763)
 
 
 def _multiply_add(b: Builder, x: Value, y: Value | float, z: Value | float) -> Value:
@@ -97,14 +101,28 @@ def _tanh(b: Builder, x: Value) -> Value:
     return b(math.CopySign, excess / (excess + 2.0), x)
 
 
+def _erf(b: Builder, x: Value) -> Value:
+    size = _limited(b(math.AbsF, x), ">", 4.0)
+    square, excess = size * size, size - 1.0
+    near = _multiply_add(b, size, _series(b, square, square * square, _ERF_NEAR), size)
+    n, q = _reduced(b, _series(b, excess, excess * excess, _ERF_FAR), biases=1)
+    scale = _power_of_two(b, n, x)
+    far = 1.0 - _multiply_add(b, q, scale, scale)
+    return b(math.CopySign, select(compare(size, ">", 1.0), far, near), x)
+
+
+# Each with the width of the widest float that it is good for.
+_APPROXIMATIONS = {math.Exp: (_exp, 64), math.Tanh: (_tanh, 64), math.Erf: (_erf, 32)}
+
+
 def _lowering(only_in_linalg: bool) -> Lowering:
     lowering = Lowering()
 
-    @lowering(math.Exp, math.Tanh)
+    @lowering(*_APPROXIMATIONS)
     def approximate(op: Op, b: Builder) -> Value | Op:
-        (x,), approximation = op.operands, _exp if isinstance(op, math.Exp) else _tanh
+        (x,), (approximation, widest) = op.operands, _APPROXIMATIONS[type(op)]
         element = element_of(x.type)
-        if element.width > 64 or (only_in_linalg and not op.enclosing(linalg.Structured)):
+        if element.width > widest or (only_in_linalg and not op.enclosing(linalg.Structured)):
             return op
         if element in _PRECISIONS:
             return approximation(b, x)
@@ -114,5 +132,5 @@ def _lowering(only_in_linalg: bool) -> Lowering:
 
 
 def math_polynomial_approximation(root: Op, *, only_in_linalg: bool = False) -> None:
-    """Replace exp and tanh by polynomials."""
+    """Replace exp, tanh and erf by polynomials."""
     _lowering(only_in_linalg).apply(root)

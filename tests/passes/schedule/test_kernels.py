@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.special
 
 from tests.passes.schedule.kernels import MACHINES, compile_for, generic, tensor_type
 
@@ -133,7 +134,7 @@ def test_strides_known_only_at_run_time(view):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-@pytest.mark.parametrize("name", ["exp", "tanh"])
+@pytest.mark.parametrize("name", ["exp", "tanh", "erf"])
 def test_polynomials_are_good_to_four_ulp_everywhere(name, dtype):
     every_exponent = np.frombuffer(rng.bytes(1 << 20), dtype)
     limit = np.log(np.finfo(dtype).max) * 1.25
@@ -143,7 +144,7 @@ def test_polynomials_are_good_to_four_ulp_everywhere(name, dtype):
     )
     got = compile_for(generic("i->i", [x, x], f"%r = math.{name} %a : {{t}}"))(x, x)
     with np.errstate(all="ignore"):
-        exact = getattr(np, name)(x.astype(np.longdouble))
+        exact = scipy.special.erf(x.astype("f8")) if name == "erf" else getattr(np, name)(x.astype(np.longdouble))
         expected = exact.astype(dtype)
         finite = np.isfinite(expected)
         assert np.array_equal(got[~finite], expected[~finite], equal_nan=True)
