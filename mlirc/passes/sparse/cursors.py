@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from mlirc.dialects import memref
 from mlirc.dialects.arith.operators import Index, select
 from mlirc.ir import Value
@@ -35,7 +37,7 @@ def _value(kernel: Kernel, number: int, cursor: Cursor) -> Value:
     b, stored = kernel.b, kernel.stored[number]
     element = stored.values.type.element
     if cursor.is_readable and isinstance(cursor.is_present, Value):
-        return select(cursor.is_present, stored.value(cursor.node), zero(b, element))  # type: ignore[no-any-return]
+        return select(cursor.is_present, stored.value(cursor.node), zero(b, element))
     return either(b, cursor.is_present, lambda: [stored.value(cursor.node)], lambda: [zero(b, element)])[0]
 
 
@@ -48,7 +50,7 @@ def settle(kernel: Kernel, at: Place) -> Place:
         if number in cursors:
             cursor, levels = cursors[number], kernel.stored[number].levels
             while cursor.is_present and cursor.level < len(levels) and subscripts[cursor.level].dims() <= bound:
-                cursor = _located(levels[cursor.level], cursor, subscripts[cursor.level].evaluate(at.indices))
+                cursor = _located(levels[cursor.level], cursor, at.value_of(subscripts[cursor.level]))
             cursors[number] = cursor
             if cursor.level == len(levels) or cursor.is_present is False:
                 entries[number] = Entry(_value(kernel, number, cursor))
@@ -60,7 +62,7 @@ def settle(kernel: Kernel, at: Place) -> Place:
     return at._replace(cursors=cursors, entries=entries)
 
 
-def runners(kernel: Kernel, at: Place, loop: int) -> list[int]:
+def runners(kernel: Kernel, at: Place, loop: int, required: Collection[int]) -> list[int]:
     """The operands whose next level stores coordinates that go up in step with `loop`."""
     found = []
     for number, cursor in at.cursors.items():
@@ -69,7 +71,13 @@ def runners(kernel: Kernel, at: Place, loop: int) -> list[int]:
             linear = subscript.strides(kernel.space.count)
             if linear and linear[0][loop] == 1 and subscript.dims() <= {loop, *at.indices}:
                 found += [number] * kernel.stored[number].levels[cursor.level].format.has_coordinates
-    return found
+
+    def is_run_again(number: int) -> bool:
+        return not all(any(outer in each.dims() for each in kernel.subscripts[number]) for outer in at.indices)
+
+    # A level that each outer iteration would run through anew is searched, if one that is read once can lead.
+    once = [number for number in found if not is_run_again(number)]
+    return once if any(number in required for number in once) else found
 
 
 def run_of(kernel: Kernel, at: Place, loop: int, number: int) -> Run:
@@ -78,6 +86,6 @@ def run_of(kernel: Kernel, at: Place, loop: int, number: int) -> Run:
     span = _children(level, cursor)
     if subscript is dim(loop):
         return Run(level, span)
-    offset = subscript.evaluate(at.indices | {loop: 0})
+    offset = at.value_of(subscript)
     span = span._replace(start=level.first_from(span, offset))
     return Run(level, span._replace(stop=level.first_from(span, offset + kernel.extent(loop, at.indices))), offset)

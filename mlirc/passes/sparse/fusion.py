@@ -46,7 +46,7 @@ def _fuse(b: Builder, op: linalg.Structured, number: int, summed: Statement) -> 
         mapping = dict(zip(summed.expression.block.arguments[:count], arguments, strict=False))
         for inner in summed.expression.ops[:-1]:
             b.clone(inner, mapping)
-        (term,) = summed.expression.terms or ()
+        (term,) = summed.expression.terms or []
         mapping |= {body.arguments[each]: argument for each, argument in zip(kept, arguments[count:], strict=False)}
         mapping[body.arguments[number]] = mapping.get(term, term)
         for inner in body.ops[:-1]:

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from mlirc.dialects import bufferization, linalg, sparse_tensor, tensor
 from mlirc.dialects.arith.operators import Index, as_value, known, minimum, tiles
 from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Value
+from mlirc.ir.affine import AffineExpr
 from mlirc.ir.types import MemRefType
+from mlirc.passes.sparse.entries import may_repeat
 from mlirc.passes.sparse.expression import Entry, Expression, is_zero
 from mlirc.passes.sparse.flow import Flag, zero
 from mlirc.passes.sparse.lattice import EVERYWHERE, NOWHERE, Lattice
 from mlirc.passes.sparse.levels import Node, Stored
-from mlirc.passes.sparse.ordering import Ordering, Space, is_ordered, may_repeat, plain_loops
+from mlirc.passes.sparse.ordering import Ordering, Space, is_ordered, plain_loops
 
 
 def uniform_element(value: Value) -> Value | int | None:
@@ -54,6 +56,13 @@ class Place(NamedTuple):
     @property
     def depth(self) -> int:
         return len(self.indices)
+
+    def value_of(self, subscript: AffineExpr) -> Index:
+        """With 0 for the loops that have not begun."""
+        value: Index = subscript.evaluate(
+            [self.indices.get(loop, 0) for loop in range(max(subscript.dims() or [0]) + 1)]
+        )
+        return value
 
     def with_flags(self, flags: Mapping[int, Flag]) -> Place:
         changed = {number: self.cursors[number]._replace(is_present=flag) for number, flag in flags.items()}
@@ -112,7 +121,7 @@ class Statement:
             return None
         operands, maps = self.op.operands, self.op.indexing_maps
         number, *others = self.lattice.points[0] or [None]
-        if number is None or others or maps[number] is not maps[self.output] or may_repeat(self.encoding):
+        if number is None or others or maps[number] is not maps[self.output] or may_repeat(self.type):
             return None
         return number if encoding_of(operands[number].type) is self.encoding else None
 
@@ -178,7 +187,7 @@ class Kernel:
             is_followed = fits and is_plain and statement.sparse == [number] and not self.inserts
             needs_order = not (is_ordered(encoding) or (is_followed and statement.lattice.required))
             if number not in misfits and (
-                needs_order or may_repeat(encoding) or (can_permute and not (fits and is_plain))
+                needs_order or may_repeat(self.operands[number].type) or (can_permute and not (fits and is_plain))
             ):
                 misfits.append(number)
         return ordering.order(self.output_loops), misfits
@@ -193,8 +202,8 @@ class Kernel:
                 return minimum(whole - indices[outer] * size, size) if is_ragged else size
         return self.ranges[loop]
 
-    def address(self, subscripts: Any, at: Place) -> list[Value]:
-        return [as_value(self.b, subscript.evaluate(at.indices)) for subscript in subscripts]
+    def address(self, subscripts: Sequence[AffineExpr], at: Place) -> list[Value]:
+        return [as_value(self.b, at.value_of(subscript)) for subscript in subscripts]
 
     def compute(self, at: Place, old: Value) -> Entry:
         """Inside all the loops."""

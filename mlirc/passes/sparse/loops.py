@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from functools import reduce
-from typing import Any
 
 from mlirc.dialects.arith.operators import Index, minimum
 from mlirc.ir import Value
@@ -13,7 +12,7 @@ from mlirc.passes.sparse.flow import State, either, repeat
 from mlirc.passes.sparse.kernel import Cursor, Kernel, Place
 from mlirc.passes.sparse.lattice import Lattice
 from mlirc.passes.sparse.merging import Hit, Run, merge
-from mlirc.passes.sparse.outputs.interface import Output
+from mlirc.passes.sparse.outputs.interface import Inner, Output
 
 
 def _with_flag(at: Place, flag: bool) -> set[int]:
@@ -60,7 +59,8 @@ class Loops:
         if at.depth == len(kernel.order):
             return self.output.write(at, state)
         loop = kernel.order[at.depth]
-        running, lattice = runners(kernel, at, loop), self.lattice(at)
+        lattice = self.lattice(at)
+        running = runners(kernel, at, loop, lattice.required)
         others = at.cursors.keys() - running
         here = lattice.given(others)
         if running and here.is_everywhere and not lattice.given(_with_flag(at, True) & others).is_everywhere:
@@ -105,10 +105,10 @@ class _Tally(Output):
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
 
-    def around(self, at: Place, state: State, inner: Any) -> State:
+    def around(self, at: Place, state: State, inner: Inner) -> State:
         written = self.kernel.written
         if at.depth != len(written) - 1:
-            return inner(at, state)  # type: ignore[no-any-return]
+            return inner(at, state)
         return [state[0] + minimum(inner(at, [0])[0], self.kernel.extent(written[-1].left, {}))]
 
 

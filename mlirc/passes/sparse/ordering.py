@@ -23,12 +23,6 @@ def is_ordered(encoding: EncodingAttr) -> bool:
     return not any("nonordered" in level.properties for level in encoding.levels)
 
 
-def may_repeat(encoding: EncodingAttr) -> bool:
-    """Whether one coordinate may lead to several values, or to several subtrees."""
-    pairs = pairwise((*encoding.levels, Level("dense")))
-    return any("nonunique" in level.properties and below.format != "singleton" for level, below in pairs)
-
-
 class Space:
     """The loops of an op, with each that a level cuts into blocks split in two. The part within a block is new."""
 
@@ -119,7 +113,8 @@ class Ordering:
 
     def follow(self, encoding: EncodingAttr, subscripts: Subscripts, parallel: Collection[int]) -> bool:
         """Asks that each level with coordinates be reached just as the loop that can run over it begins."""
-        edges, above = [], set()
+        edges: list[Edge] = []
+        above: set[int] = set()
         for rank, (level, subscript) in enumerate(zip(encoding.levels, subscripts, strict=True)):
             new, linear = subscript.dims() - above, subscript.strides(self.space.count)
             above |= new

@@ -66,7 +66,7 @@ def _sum(b: Builder, left: Value, right: Value) -> Value:
     op = linalg.generic(
         b, [left, right], [_empty_like(b, left)], maps, kinds, lambda x, y, _: scalars.apply(b, "add", x, y)
     )
-    return op.results[0]  # type: ignore[no-any-return]
+    return op.results[0]
 
 
 def _loops(b: Builder, statement: Statement, machine: Machine, optimize: bool, parallel: bool) -> Value:

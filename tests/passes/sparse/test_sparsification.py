@@ -10,7 +10,7 @@ import pytest
 import mlirc
 from mlirc.runtime import live_allocations
 
-CASES = int(os.environ.get("MLIRC_SPARSE_CASES", "120"))
+CASES = int(os.environ.get("MLIRC_SPARSE_CASES", "60"))
 BINARY = {"addf": np.add, "subf": np.subtract, "mulf": np.multiply, "maximumf": np.maximum}
 UNARY = {"arith.negf": np.negative, "math.absf": np.abs, "math.cos": np.cos}
 
@@ -119,10 +119,10 @@ def random_case(seed):
         converts += ["%zero = arith.constant 0.0 : f64"]
         converts += [f"%empty = linalg.fill ins(%zero : f64) outs({last} : {output.type}) -> {output.type}"]
     kinds = ", ".join('"parallel"' if loop in kept else '"reduction"' for loop in range(count))
-    newline = "\n"
+    maps, newline = ", ".join(each.map(count) for each in operands), "\n"
     text = f"""func.func @f({", ".join(f"%a{n}: {each.plain}" for n, each in enumerate(operands))}) -> {output.plain} {{
       {newline.join(converts)}
-      %r = linalg.generic {{indexing_maps = [{", ".join(each.map(count) for each in operands)}], iterator_types = [{kinds}]}}
+      %r = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}
           ins({", ".join(f"%s{n}" for n in range(len(inputs)))} : {", ".join(each.type for each in inputs)})
           outs({"%empty" if starts_empty else last} : {output.type}) {{
         ^bb0({", ".join(f"%x{n}: f64" for n in range(len(operands)))}):

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from mlirc.dialects import memref, sparse_tensor, views
-from mlirc.dialects.arith.operators import Index, as_value, tiles
+from mlirc.dialects.arith.operators import as_value
 from mlirc.ir import Builder, Value
-from mlirc.ir.affine import AffineExpr
 from mlirc.passes.sparse.levels.batch import Batch
 from mlirc.passes.sparse.levels.compressed import Compressed
 from mlirc.passes.sparse.levels.dense import Dense

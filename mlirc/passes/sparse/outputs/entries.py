@@ -8,14 +8,13 @@ from mlirc.dialects import arith, cf, linalg, memref, sparse_tensor, tensor, vie
 from mlirc.dialects.arith.operators import all_of, any_of, as_value, compare, maximum
 from mlirc.ir import Value
 from mlirc.ir.types import index
-from mlirc.passes.sparse.entries import is_nonzero
 from mlirc.passes.sparse.expression import Entry
 from mlirc.passes.sparse.flow import State, either, repeat, zero
 from mlirc.passes.sparse.kernel import Kernel, Place
 from mlirc.passes.sparse.loops import Loops, most_entries
 from mlirc.passes.sparse.outputs.interface import Inner, Output
 from mlirc.passes.sparse.outputs.workspace import Workspace
-from mlirc.passes.sparse.storage.layout import allocate, load_index, store_index
+from mlirc.passes.sparse.storage.layout import allocate, is_nonzero, load_index, store_index
 
 WIDE_ENOUGH = 32
 
@@ -137,7 +136,7 @@ class Rows(Appending):
     def end_row(self, at: Place, state: State) -> None:
         row = 0
         for subscript, extent in zip(self.kernel.written, self.extents, strict=False):
-            row = row * extent + subscript.evaluate(at.indices)
+            row = row * extent + at.value_of(subscript)
         store_index(self.b, state[0], self.positions, row + 1)
 
     def finish(self, state: State) -> Value:

@@ -43,7 +43,7 @@ class Workspace:
     def read(self, coordinate: Value) -> Value:
         b, (word, bit) = self.b, self._bit(coordinate)
         is_set = compare(b(memref.Load, self.tiers[0], [word]) & bit, "!=", 0)
-        return select(is_set, b(memref.Load, self.values, [coordinate]), self.first)  # type: ignore[no-any-return]
+        return select(is_set, b(memref.Load, self.values, [coordinate]), self.first)
 
     def write(self, coordinate: Value, entry: Entry) -> None:
         b, number = self.b, coordinate
