@@ -85,6 +85,7 @@ class _Road:
             self.run("math-polynomial-approximation", "linalg", only_in_linalg=True)
         schedule = options.machine._asdict() | {"optimize": options.level > 0, "parallel": options.threads != 1}
         self.run("convert-linalg-to-krnl", "linalg", **schedule)
+        self.run("krnl-share-nests", "krnl")
 
     def loops(self) -> None:
         if "krnl" in self.module.dialects():

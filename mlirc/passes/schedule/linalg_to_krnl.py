@@ -107,7 +107,8 @@ def convert_linalg_to_krnl(
         b.before(copy)
         _strided_copy_as_linalg(b, copy)
     # Inner ops come first, so that a body is final when it is copied; then reductions, which take in their neighbours.
-    for op in sorted(root.walk(linalg.Structured)[::-1], key=_turn):
+    inner_first = root.walk(linalg.Structured)[::-1]
+    for op in sorted(inner_first, key=_turn):
         if op.is_erased:
             continue
         if any(isinstance(type, TensorType) for type in op.operand_types):

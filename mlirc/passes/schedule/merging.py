@@ -23,7 +23,7 @@ def _remade(
 
 
 def _without_unit_loops(expr: AffineExpr, size: int | None, ranges: Sequence[int | None]) -> AffineExpr:
-    """A 1x1 convolution's `i + k` is `i`. As a plain subscript it would give the loop its length, so that must agree."""
+    """A 1x1 convolution's `i + k` is `i`. A plain subscript gives the loop its length, so that must agree."""
     simpler = as_expr(expr.evaluate([0 if each == 1 else dim(loop) for loop, each in enumerate(ranges)]))
     return (
         simpler if expr.right and simpler.kind == "dim" and size is not None and ranges[simpler.left] == size else expr

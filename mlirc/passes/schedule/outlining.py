@@ -7,13 +7,18 @@ from itertools import count as numbers
 
 from mlirc.dialects import func, krnl, memref, scf
 from mlirc.dialects.arith.operators import Index, as_value
-from mlirc.ir import Builder, Op, Value
+from mlirc.ir import Builder, Op, Type, Value
 from mlirc.ir.traits import SYMBOL
 from mlirc.ir.types import index
 
 
 def unused_name(near: Op, stem: str) -> str:
     return next(name for number in numbers() if not near.lookup(name := f"{stem}.{number}"))
+
+
+def define_beside(b: Builder, owner: Op, role: str, inputs: list[Type]) -> func.Func:
+    with b.before(owner):
+        return func.define(b, unused_name(owner, f"{owner.sym_name}.{role}"), inputs, [], sym_visibility="private")
 
 
 def run_on_threads(b: Builder, count: Index, grain: Value, task: Callable[[Value], None]) -> None:
@@ -28,9 +33,7 @@ def run_on_threads(b: Builder, count: Index, grain: Value, task: Callable[[Value
     used = dict.fromkeys([loop.step, *(each for op in loop.walk() for each in op.operands if not loop.contains(each))])
     repeated = [each.op for each in used if each.op and (each.constant or isinstance(each.op, memref.GetGlobal))]
     passed = [each for each in used if each.op not in repeated]
-    with b.before(owner):
-        name = unused_name(owner, f"{owner.sym_name}.task")
-        function = func.define(b, name, [index, index, *(each.type for each in passed)], [], sym_visibility="private")
+    function = define_beside(b, owner, "task", [index, index, *(each.type for each in passed)])
     begin, end, *arguments = function.body.entry.arguments
     with b.at_end(function.body.entry):
         mapping = dict(zip(passed, arguments, strict=True))
@@ -39,5 +42,5 @@ def run_on_threads(b: Builder, count: Index, grain: Value, task: Callable[[Value
         copy = b.clone(loop, mapping)
         copy.lower_bound, copy.upper_bound = begin, end
         b.op(func.Return)
-    b.op(krnl.ParallelCall, loop.upper_bound, grain, passed, callee=name)
+    b.op(krnl.ParallelCall, loop.upper_bound, grain, passed, callee=function.sym_name)
     loop.erase()
