@@ -9,6 +9,8 @@ from mlirc.dialects import scf
 from mlirc.dialects.arith.operators import Index, as_value
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.types import ComplexType, i1, index
+from mlirc.syntax.parser import Parser
+from mlirc.syntax.reading import source_of
 
 Flag = Value | bool
 State = Sequence[Any]
@@ -25,6 +27,15 @@ def as_values(b: Builder, state: State) -> list[Value]:
 
 def repeat(b: Builder, start: Index, stop: Index, state: State, body: Callable[[Value, State], State]) -> State:
     return scf.loop(b, start, stop, 1, as_values(b, state), lambda at, *carried: as_values(b, body(at, carried)))
+
+
+def repeat_briefly(b: Builder, start: Index, stop: Index, state: State, body: Callable[[Value, State], State]) -> State:
+    """For few and unforeseeable iterations. Unrolled, the loop would have two exits to mispredict, and not one."""
+    results = repeat(b, start, stop, state, body)
+    loop: Any = b.next_op.previous if b.next_op else b.block.last
+    hint = Parser(source_of("#llvm.loop_annotation<unroll = <runtimeDisable = true>>")).attribute()
+    loop.set_attribute("loop_annotation", hint)
+    return results
 
 
 def repeat_while(b: Builder, state: State, holds: Callable[..., Flag], body: Callable[..., State]) -> State:

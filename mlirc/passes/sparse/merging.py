@@ -10,7 +10,7 @@ from mlirc.dialects import arith
 from mlirc.dialects.arith.operators import Index, all_of, compare, minimum
 from mlirc.ir import Builder, Value
 from mlirc.ir.types import index
-from mlirc.passes.sparse.flow import Flag, State, either, repeat, repeat_while
+from mlirc.passes.sparse.flow import Flag, State, either, repeat, repeat_briefly, repeat_while
 from mlirc.passes.sparse.lattice import Lattice
 from mlirc.passes.sparse.levels import Level, Node, Span
 
@@ -97,7 +97,7 @@ class _Merge:
                 run.index_at(position), {key: Hit(Node(position, None, run.span.batch), True, True)}, carried
             )
 
-        return repeat(self.b, start, run.span.stop, state, body)
+        return repeat_briefly(self.b, start, run.span.stop, state, body)
 
     def guarded(self, lattice: Lattice, state: State) -> State:
         """All points in one loop, which keeps the code linear in the number of runs."""

@@ -71,6 +71,10 @@ class ScheduledLoops(Loops):
         self.memory = output
         self.machine = machine
         self.lanes = output.lanes
+        if self.lanes > 1 and kernel.statement.reduces:
+            for op in kernel.statement.expression.ops:
+                if isinstance(op, arith.AddF | arith.MulF):
+                    op.fastmath = (*op.fastmath, "contract")
         is_harmless = not any(may_write(op) and op.name != "cf.assert" for op in kernel.statement.expression.ops)
         is_sorted = all(is_ordered(kernel.operands[number].type.encoding) for number in kernel.stored)
         self.is_parallel = parallel and is_harmless and is_sorted and kernel.statement.is_projection

@@ -166,3 +166,22 @@ def test_an_identity_that_varies_is_refused():
           } -> !Vector
           return %r : !Vector
         }""")
+
+
+@pytest.mark.parametrize("result", ["batches", "dense"])
+@pytest.mark.parametrize(("element", "dtype"), [("i8", "i1"), ("i32", "i4"), ("f32", "f4"), ("complex<f64>", "c16")])
+def test_batches_of_any_element(element, dtype, result):
+    dense = f"tensor<2x3x40x{element}>"
+    encoding = "#sparse_tensor.encoding<{map = (b, i, j) -> (b : batch, i : dense, j : compressed)}>"
+    batches = f"tensor<2x3x40x{element}, {encoding}>"
+    output = batches if result == "batches" else dense
+    a, b = (matrix(6, 40, 50, seed).toarray().reshape(2, 3, 40).astype(dtype) for seed in (0, 1))
+    function = compiled(f"""func.func @f(%a: {dense}, %b: {dense}) -> {dense} {{
+      %s = sparse_tensor.convert %a : {dense} to {batches}
+      %e = tensor.empty() : {output}
+      %p = linalg.mul ins(%s, %b : {batches}, {dense}) outs(%e : {output}) -> {output}
+      %r = linalg.add ins(%s, %p : {batches}, {output}) outs(%e : {output}) -> {output}
+      %d = sparse_tensor.convert %r : {output} to {dense}
+      return %d : {dense}
+    }}""")
+    np.testing.assert_array_equal(function(a, b), a * b + a)

@@ -91,7 +91,7 @@ def random_case(seed):
     lists = [rng.sample(range(count), rng.randint(1, min(count, 3))) for _ in range(rng.randint(1, 4))]
     lists[0] += [loop for loop in range(count) if not any(loop in each for each in (kept, *lists))]
     subscripts = [[{loop: 1} for loop in each] for each in lists]
-    if count > 1 and rng.random() < 0.25:
+    if count > 1 and rng.random() < 0.25 and (is_dynamic or all(extents)):
         windows = [rng.sample(range(count), 2) for _ in range(rng.randint(1, 2))]
         subscripts.append([{first: rng.randint(1, 2), second: rng.randint(1, 2)} for first, second in windows])
     subscripts.append([{loop: 1} for loop in kept])
