@@ -7,7 +7,7 @@ from functools import reduce
 
 from mlirc.dialects.arith.operators import Index, minimum
 from mlirc.ir import Value
-from mlirc.passes.sparse.cursors import run_of, runners, settle
+from mlirc.passes.sparse.cursors import look_ahead, run_of, runners, settle
 from mlirc.passes.sparse.flow import State, either, repeat
 from mlirc.passes.sparse.kernel import Cursor, Kernel, Place
 from mlirc.passes.sparse.lattice import Lattice
@@ -27,6 +27,8 @@ def moved(at: Place, loop: int, index: Index, hits: Mapping[int, Hit], runs: Col
 
 
 class Loops:
+    looks_ahead = True
+
     def __init__(self, kernel: Kernel, output: Output) -> None:
         self.b = kernel.b
         self.kernel = kernel
@@ -89,6 +91,9 @@ class Loops:
         loop = self.kernel.order[at.depth]
 
         def visit(index: Value, hits: dict[int, Hit], carried: State) -> State:
+            if self.looks_ahead and len(runs) == 1 and not lattice.is_everywhere:
+                ((leader, hit),) = hits.items()
+                look_ahead(self.kernel, at, leader, runs[leader], hit.node.start)
             return self.arrive(moved(at, loop, index, hits, runs), carried, () if lattice.is_everywhere else hits)
 
         return merge(self.b, runs, lattice, self.kernel.extent(loop, at.indices), state, visit)
@@ -113,6 +118,8 @@ class _Tally(Output):
 
 
 class _Bound(Loops):
+    looks_ahead = False
+
     def loop(self, at: Place, runs: dict[int, Run], lattice: Lattice, state: State) -> State:
         loop = self.kernel.order[at.depth]
         if loop != self.kernel.written[-1].left:
