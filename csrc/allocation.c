@@ -1,8 +1,13 @@
 // The heap of compiled code: libc's, with a record of what each call holds.
+#define _GNU_SOURCE
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "call.h"
+
+enum { LEAST_BYTES_ON_HUGE_PAGES = 4 << 20 };
 
 static _Atomic int64_t total_allocations, live_allocations;
 
@@ -36,7 +41,16 @@ static bool forget(void *pointer) {
     return was_held;
 }
 
+// Faulting in small pages can take longer than the kernel that fills them.
+static void prefer_huge_pages(char *start, size_t size) {
+#ifdef MADV_HUGEPAGE
+    size_t into_page = (uintptr_t)start % sysconf(_SC_PAGESIZE);
+    madvise(start - into_page, size + into_page, MADV_HUGEPAGE);
+#endif
+}
+
 static void *tracked(void *pointer, size_t size) {
+    if (pointer && size >= LEAST_BYTES_ON_HUGE_PAGES) prefer_huge_pages(pointer, size);
     if (pointer && remember(pointer)) return pointer;
     free(pointer);
     char message[80];

@@ -19,7 +19,7 @@ cdef bytes sanitized(str name):
 
 cdef class Namer:
     cdef int name_all(self, OpData* root, bint defers) except -1:
-        """With `defers`, what is inside the isolated ops of `root` is left to `name_inside`, to do when it is needed."""
+        """With `defers`, what is inside the isolated ops of `root` is left to `name_inside`, for when it is needed."""
         self.names = []
         self.in_use = {}
         self.remembered = {}
