@@ -1,37 +1,16 @@
 """Sorting COO entries, beside NumPy's lexsort and upstream's quicksort."""
 
-import ctypes
-import subprocess
-
 import numpy as np
 import pytest
 
 import mlirc
-from tests.support import UPSTREAM_BIN, upstream
+from bench.peer import upstream_function
 
 SORT = """func.func @sort(%n: index, %xy: memref<?xi32>, %values: memref<?xf64>) {
   sparse_tensor.sort hybrid_quick_sort %n, %xy jointly %values {perm_map = affine_map<(i, j) -> (i, j)>}
     : memref<?xi32> jointly memref<?xf64>
   return
 }"""
-
-
-def upstream_sort(folder):
-    if not UPSTREAM_BIN:
-        pytest.skip("needs mlir-22-tools")
-    lowered = upstream(
-        "mlir-opt", "--sparsifier=enable-runtime-library=false", stdin=SORT + "func.func @main() { return }"
-    )
-    dump = ["--dump-object-file", f"--object-filename={folder / 'sort.o'}"]
-    upstream("mlir-runner", "-O3", "--entry-point-result=void", *dump, stdin=lowered)
-    subprocess.run(["cc", "-shared", "-o", folder / "sort.so", folder / "sort.o"], check=True)
-    function = ctypes.CDLL(folder / "sort.so").sort
-
-    def call(count, *arrays):
-        words = [word for array in arrays for word in (0, array.ctypes.data, 0, len(array), 1)]
-        function(*map(ctypes.c_int64, (count, *words)))
-
-    return call
 
 
 @pytest.mark.parametrize("contestant", ["mlirc", "lexsort", "upstream"])
@@ -51,7 +30,7 @@ def test_sort_coo(contest, tmp_path, count, contestant):
         return copies
 
     if contestant != "lexsort":
-        sort = mlirc.compile(SORT)["sort"] if contestant == "mlirc" else upstream_sort(tmp_path)
+        sort = mlirc.compile(SORT)["sort"] if contestant == "mlirc" else upstream_function(SORT, "sort", tmp_path)
         copies = rows.copy(), values.copy()
     ordered, _ = contest(f"sort_coo {count:,}", contestant, with_lexsort if contestant == "lexsort" else in_place)
     assert np.array_equal(ordered, with_lexsort()[0])
