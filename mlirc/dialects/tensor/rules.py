@@ -29,6 +29,11 @@ canonical.on(tensor.Cast)(simplify_cast)
 canonical.on(tensor.Cast)(lambda op, b: bypass_cast(op, tensor.Extract, tensor.Rank))
 
 
+def _is_encoded(op: Op) -> bool:
+    """An encoding belongs to one shape and has no constants, so no other type can be derived from it."""
+    return any(getattr(type, "encoding", None) for type in (*op.operand_types, *op.result_types))
+
+
 @canonical.on(tensor.Rank)
 def _rank(op: tensor.Rank, b: Builder) -> Value | None:
     return b.constant(op.tensor.type.rank, index) if op.tensor.type.is_ranked else None
@@ -66,13 +71,13 @@ def _constant_of(b: Builder, scalars: list[Any], type: TensorType) -> Value | No
 
 @canonical.on(tensor.FromElements, tensor.Splat)
 def _of_constants(op: Op, b: Builder) -> Value | None:
-    return _constant_of(b, [each.constant for each in op.operands], op.result.type)
+    return None if _is_encoded(op) else _constant_of(b, [each.constant for each in op.operands], op.result.type)
 
 
 @canonical.on(tensor.ExpandShape, tensor.CollapseShape, tensor.Reshape, tensor.ExtractSlice)
 def _reshaped_constant(op: Op, b: Builder) -> Value | None:
     elements, type = op.operands[0].constant, op.result.type
-    if not (type.is_static and isinstance(elements, DenseAttr | ResourceAttr)):
+    if not (type.is_static and isinstance(elements, DenseAttr | ResourceAttr)) or _is_encoded(op):
         return None
     if isinstance(op, tensor.ExtractSlice) and not (isinstance(elements, DenseAttr) and elements.is_splat):
         return None
@@ -111,6 +116,8 @@ def _reshape(op: tensor.Reshape, b: Builder) -> Value | None:
     """Where its sizes are at hand it is a collapse and an expansion, which fuse and need no tensor for the shape."""
     source, type = op.source, op.result.type
     listed: Any = op.shape.op
+    if _is_encoded(op):
+        return None
     if not (source.type.is_ranked and type.is_ranked and (type.is_static or isinstance(listed, tensor.FromElements))):
         return None
     if type.is_static and source.type.shape == type.shape:
@@ -124,12 +131,14 @@ def _reshape(op: tensor.Reshape, b: Builder) -> Value | None:
 
 @canonical.on(tensor.CollapseShape)
 def _collapse_cast(op: tensor.CollapseShape, b: Builder) -> Value | None:
-    source = uncast(op.src)
+    source = None if _is_encoded(op) else uncast(op.src)
     return source and views.cast(b, tensor.collapse_shape(b, source, op.reassociation), op.result.type)
 
 
 @canonical.on(tensor.ExpandShape)
 def _static_expansion(op: tensor.ExpandShape, b: Builder) -> Value | None:
+    if _is_encoded(op):
+        return None
     type = op.result.type
     stated = [size if static is None else static for size, static in zip(op.mixed_sizes, type.shape, strict=True)]
     sizes, source = more_static(stated) or stated, uncast(op.src) or op.src
@@ -150,7 +159,7 @@ def _extract_slice(op: tensor.ExtractSlice, b: Builder) -> Value | None:
         return views.cast(b, op.source, op.result.type)
     if isinstance(before, tensor.InsertSlice) and _same_window(before, op):
         return before.source
-    window = static_window(op, source)
+    window = None if _is_encoded(op) else static_window(op, source)
     return views.cast(b, tensor.extract_slice(b, source, *window, op.dropped_dims), op.result.type) if window else None
 
 
