@@ -18,3 +18,8 @@ func.func @integer_op_on_floats(%x: f32) {
 
 // expected-error @+1 {{out of range}}
 %0 = arith.constant 256 : i8
+
+// -----
+
+// expected-error @+1 {{value must be a signless integer, a float, or an elements attribute}}
+%0 = arith.constant "7" : index

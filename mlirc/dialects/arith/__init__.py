@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from mlirc import catalog
 from mlirc.ir import Attr, Attribute, Builder, Derived, Dialect, Op, Operand, Result, Type, Value, define
-from mlirc.ir.attributes import IntegerAttr
+from mlirc.ir.attributes import IntegerAttr, StringAttr
 from mlirc.ir.constraints import (
     AnyFloat,
     BoolLike,
@@ -62,7 +62,8 @@ class Constant(Op, name="arith.constant", traits=PURE | CONSTANT):
 
     def verify_signature(self) -> None:
         type = self.result.type
-        if not (isinstance(type, ShapedType) or (IntegerOrIndex | AnyFloat).accepts(type)):
+        is_numeric = isinstance(type, ShapedType) or (IntegerOrIndex | AnyFloat).accepts(type)
+        if not is_numeric or isinstance(self.value, StringAttr):
             raise self.error("value must be a signless integer, a float, or an elements attribute")
         if getattr(type, "scalable", ()) and self.value.number is None:
             raise self.error("can make a scalable vector only as a splat")
