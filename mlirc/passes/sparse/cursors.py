@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from mlirc.dialects import memref, views
-from mlirc.dialects.arith.operators import Index, minimum, select
+from mlirc.dialects import memref
+from mlirc.dialects.arith.operators import Index, select
 from mlirc.ir import Value
 from mlirc.ir.affine import dim
 from mlirc.passes.sparse.expression import Entry
 from mlirc.passes.sparse.flow import either, zero
 from mlirc.passes.sparse.kernel import Cursor, Kernel, Place
-from mlirc.passes.sparse.levels import Level, Node, Span
+from mlirc.passes.sparse.levels import Level, Span
 from mlirc.passes.sparse.merging import Run
-
-ENTRIES_AHEAD = 4, 12  # for a row's entries, and for the position that leads to them
 
 
 def _children(level: Level, cursor: Cursor) -> Span:
@@ -80,31 +78,6 @@ def runners(kernel: Kernel, at: Place, loop: int, required: Collection[int]) -> 
     # A level that each outer iteration would run through anew is searched, if one that is read once can lead.
     once = [number for number in found if not is_run_again(number)]
     return once if any(number in required for number in once) else found
-
-
-def look_ahead(kernel: Kernel, at: Place, leader: int, run: Run, position: Index) -> None:
-    """Prefetches the sparse rows that the run's entries to come will select, which the processor cannot foresee."""
-    b, loop = kernel.b, dim(kernel.order[at.depth])
-    has_gaps = run.level.format.format != "compressed" or run.span.batch
-    if has_gaps or kernel.subscripts[leader][at.cursors[leader].level] is not loop:
-        return  # the coordinates further on might select rows that do not exist
-
-    def fetch(array: Value, node: Node | Span) -> None:
-        b.op(memref.Prefetch, array, [*node.batch, node.start], is_write=False, locality_hint=3, is_data_cache=True)
-
-    for number, cursor in at.cursors.items():
-        stored = kernel.stored[number]
-        formats = [level.format.format for level in stored.levels[cursor.level :]]
-        is_selected = formats == ["dense", "compressed"] and kernel.subscripts[number][-2] is loop
-        if is_selected and cursor.is_present is True:
-            rows, entries = stored.levels[-2:]
-            last = views.dim(b, run.level.coordinates, 0) - 1
-            near, far = (rows.child(cursor.node, run.index_at(minimum(position + n, last))) for n in ENTRIES_AHEAD)
-            fetch(entries.positions, far)
-            span = entries.children(near)
-            for end in (span, span._replace(start=span.stop)):
-                fetch(entries.coordinates, end)
-                fetch(stored.values, end)
 
 
 def run_of(kernel: Kernel, at: Place, loop: int, number: int) -> Run:

@@ -7,12 +7,13 @@ from functools import reduce
 
 from mlirc.dialects.arith.operators import Index, minimum
 from mlirc.ir import Value
-from mlirc.passes.sparse.cursors import look_ahead, run_of, runners, settle
+from mlirc.passes.sparse.cursors import run_of, runners, settle
 from mlirc.passes.sparse.flow import State, either, repeat
 from mlirc.passes.sparse.kernel import Cursor, Kernel, Place
 from mlirc.passes.sparse.lattice import Lattice
 from mlirc.passes.sparse.merging import Hit, Run, merge
 from mlirc.passes.sparse.outputs.interface import Inner, Output
+from mlirc.passes.sparse.prefetching import fetch_sparse_rows
 
 
 def _with_flag(at: Place, flag: bool) -> set[int]:
@@ -93,7 +94,7 @@ class Loops:
         def visit(index: Value, hits: dict[int, Hit], carried: State) -> State:
             if self.looks_ahead and len(runs) == 1 and not lattice.is_everywhere:
                 ((leader, hit),) = hits.items()
-                look_ahead(self.kernel, at, leader, runs[leader], hit.node.start)
+                fetch_sparse_rows(self.kernel, at, leader, runs[leader], hit.node.start)
             return self.arrive(moved(at, loop, index, hits, runs), carried, () if lattice.is_everywhere else hits)
 
         return merge(self.b, runs, lattice, self.kernel.extent(loop, at.indices), state, visit)

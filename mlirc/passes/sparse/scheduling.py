@@ -25,6 +25,7 @@ from mlirc.passes.sparse.loops import Loops, moved
 from mlirc.passes.sparse.merging import Hit, Run
 from mlirc.passes.sparse.ordering import Subscripts, is_ordered
 from mlirc.passes.sparse.outputs.memory import InMemory
+from mlirc.passes.sparse.prefetching import fetch_dense_rows
 from mlirc.passes.sparse.storage.layout import load_index
 
 MOST_TASKS = 256
@@ -114,6 +115,8 @@ class ScheduledLoops(Loops):
         most = VECTORS_A_SUM if is_sum else self.machine.vector_registers // 2
         vectors = min(tiles(extent if isinstance(extent, int) else ASSUMED_ROW, lanes), most)
         extents = [*(run.span.stop - run.span.start for run in runs.values()), extent]
+        for number, run in runs.items():
+            fetch_dense_rows(kernel, at, number, run)
         nest = krnl.Nest(self.b, len(extents))
         *outer, whole = nest.loops
         blocks, tile = nest.block(whole, vectors * lanes)
