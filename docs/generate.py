@@ -1,10 +1,13 @@
-"""Writes dialects.md and passes.md from the declarations. Run it after adding an op or a pass."""
+"""Writes dialects.md, passes.md and the table of ops in onnx.md. Run it after adding an op or a pass."""
 
 import inspect
+import re
+from collections import defaultdict
 from pathlib import Path
 
 from mlirc import catalog
 from mlirc.ir import registry
+from mlirc.onnx.dialect import DEFINITIONS
 
 DIALECTS_INTRODUCTION = """# Dialects
 
@@ -52,11 +55,20 @@ def passes_page() -> str:
     return "\n".join([PASSES_INTRODUCTION, *rows, ""])
 
 
+def onnx_page() -> str:
+    families = defaultdict(list)
+    for name, versions in sorted(DEFINITIONS.items()):
+        families[versions[-1].function.__module__.rpartition(".")[2]].append(name)
+    rows = "".join(f"| `{family}` | {', '.join(names)} |\n" for family, names in sorted(families.items()))
+    page = Path(__file__).with_name("onnx.md").read_text()
+    return re.sub(r"(?<=`mlirc/onnx/ops` \| ops \|\n\| --- \| --- \|\n)(\|.*\n)*", rows, page)
+
+
 def _listed(names) -> str:
     return ", ".join(f"`{name}`" for name in names)
 
 
-PAGES = {"dialects.md": dialects_page, "passes.md": passes_page}
+PAGES = {"dialects.md": dialects_page, "passes.md": passes_page, "onnx.md": onnx_page}
 
 if __name__ == "__main__":
     for file_name, page in PAGES.items():

@@ -1,13 +1,9 @@
 """Ops against onnxruntime, with static and with dynamic sizes."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from mlirc.onnx import InferenceSession
-from mlirc.onnx.dialect import DEFINITIONS
 from mlirc.runtime import ExecutionError, live_allocations
 from tests.onnx.graphs import assert_matches, model, node, random
 
@@ -127,9 +123,3 @@ def test_bad_data_raises_and_leaks_nothing(op, a, b, message):
     with pytest.raises(ExecutionError, match=message):
         session.run(None, feed)
     assert live_allocations() == before
-
-
-def test_the_table_in_the_docs_lists_each_definition():
-    text = (Path(__file__).parents[2] / "docs/onnx.md").read_text().partition("\n## Ops\n")[2].partition("\n## ")[0]
-    rows = re.findall(r"^\| `(\w+)` \| (.*) \|$", text, re.MULTILINE)
-    assert {op for _, ops in rows for op in ops.split(", ")} == set(DEFINITIONS)
