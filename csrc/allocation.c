@@ -2,12 +2,9 @@
 #define _GNU_SOURCE
 #include <sched.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
+#include "blocks.h"
 #include "call.h"
-
-enum { LEAST_BYTES_ON_HUGE_PAGES = 4 << 20 };
 
 static _Atomic int64_t total_allocations, live_allocations;
 
@@ -41,16 +38,7 @@ static bool forget(void *pointer) {
     return was_held;
 }
 
-// Faulting in small pages can take longer than the kernel that fills them.
-static void prefer_huge_pages(char *start, size_t size) {
-#ifdef MADV_HUGEPAGE
-    size_t into_page = (uintptr_t)start % sysconf(_SC_PAGESIZE);
-    madvise(start - into_page, size + into_page, MADV_HUGEPAGE);
-#endif
-}
-
 static void *tracked(void *pointer, size_t size) {
-    if (pointer && size >= LEAST_BYTES_ON_HUGE_PAGES) prefer_huge_pages(pointer, size);
     if (pointer && remember(pointer)) return pointer;
     free(pointer);
     char message[80];
@@ -58,17 +46,13 @@ static void *tracked(void *pointer, size_t size) {
     mlirc_fail(message);
 }
 
-void *mlirc_malloc(size_t size) { return tracked(malloc(size ? size : 1), size); }
+void *mlirc_malloc(size_t size) { return tracked(mlirc_take_block(1, size), size); }
 
 void *mlirc_calloc(size_t count, size_t size) {
-    return tracked(calloc(count ? count : 1, size ? size : 1), count * size);
+    return tracked(mlirc_on_huge_pages(calloc(count ? count : 1, size ? size : 1), count * size), count * size);
 }
 
-void *mlirc_aligned_alloc(size_t alignment, size_t size) {
-    if (alignment <= _Alignof(max_align_t)) return mlirc_malloc(size);
-    void *pointer;
-    return tracked(posix_memalign(&pointer, alignment, size ? size : 1) ? NULL : pointer, size);
-}
+void *mlirc_aligned_alloc(size_t alignment, size_t size) { return tracked(mlirc_take_block(alignment, size), size); }
 
 void *mlirc_realloc(void *pointer, size_t size) {
     if (!pointer) return mlirc_malloc(size);
@@ -76,12 +60,12 @@ void *mlirc_realloc(void *pointer, size_t size) {
     void *moved = realloc(pointer, size ? size : 1);
     if (!moved && was_held) free(pointer);
     if (moved && !was_held) live_allocations--;
-    return tracked(moved, size);
+    return tracked(mlirc_on_huge_pages(moved, size), size);
 }
 
 void mlirc_free(void *pointer) {
     if (pointer && !forget(pointer)) live_allocations--;
-    free(pointer);
+    mlirc_give_block(pointer);
 }
 
 void mlirc_claim(void **allocated) {
