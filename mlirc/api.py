@@ -59,7 +59,7 @@ def compile(
 
 
 def einsum(subscripts: str, *operands: Any, threads: int | None = None) -> Any:
-    """Like `numpy.einsum`, of NumPy and scipy.sparse arrays, but a size of 1 does not broadcast.
+    """Like `numpy.einsum`, of NumPy and scipy.sparse arrays.
 
     The result is sparse if it has two or more dimensions and a sparse operand has each of them. The code is compiled
     once for these subscripts, formats and dtypes, and serves all sizes.

@@ -34,7 +34,8 @@ class _Kind(NamedTuple):
     index_bits: int = 0
 
 
-def _terms(subscripts: str, ranks: Sequence[int]) -> tuple[list[Term], Term]:
+@lru_cache(_MOST_REMEMBERED)
+def _terms(subscripts: str, ranks: tuple[int, ...]) -> tuple[tuple[Term, ...], Term]:
     """Of the operands and of the result, with the axes of an ellipsis numbered from its end."""
     try:
         _, *parsed = parse_with("einsum.lark", subscripts)
@@ -64,7 +65,7 @@ def _terms(subscripts: str, ranks: Sequence[int]) -> tuple[list[Term], Term]:
     for letter in result:
         if letter not in used or result.count(letter) > 1:
             raise ValueError(f"the result's subscript '{letter}' must appear in an operand, and once in the result")
-    return terms, result
+    return tuple(terms), result
 
 
 def _result_kind(terms: Sequence[Term], kinds: Sequence[_Kind], result: Term) -> _Kind:
@@ -127,10 +128,9 @@ def _program(terms: Sequence[Term], result: Term, kinds: Sequence[_Kind], dtype:
 
 
 @lru_cache(_MOST_REMEMBERED)
-def _compiled(subscripts: str, kinds: tuple[_Kind, ...], dtype: Any, threads: int | None) -> tuple[Any, list[Term]]:
-    terms, result = _terms(subscripts, [kind.rank for kind in kinds])
-    module = parse_source(source_of(_program(terms, result, kinds, dtype), f"<einsum {subscripts}>"))
-    return load_library(module, threads=threads)["einsum"], terms
+def _compiled(terms: tuple[Term, ...], result: Term, kinds: tuple[_Kind, ...], dtype: Any, threads: int | None) -> Any:
+    module = parse_source(source_of(_program(terms, result, kinds, dtype), "<einsum>"))
+    return load_library(module, threads=threads)["einsum"]
 
 
 def _kind_of(array: Any) -> _Kind:
@@ -141,12 +141,26 @@ def _kind_of(array: Any) -> _Kind:
     return _Kind(array.ndim, "csr" if array.ndim == 2 else "coo", 32 if max(array.shape) < 1 << 31 else 64)
 
 
-def _check_sizes(terms: Sequence[Term], arrays: Sequence[Any]) -> None:
+def _broadcast(terms: tuple[Term, ...], arrays: Sequence[Any]) -> tuple[Term, ...]:
+    """An axis of size 1 whose subscript stands for more elsewhere gets a subscript of its own, to be summed over."""
     sizes: dict[str, int] = {}
+    stretched = set()
     for term, array in zip(terms, arrays, strict=True):
         for letter, size in zip(term, array.shape, strict=True):
-            if sizes.setdefault(letter, size) != size:
-                raise ValueError(f"subscript '{letter[:3]}' stands for both {sizes[letter]} and {size} elements")
+            if (other := sizes.setdefault(letter, size)) != size:
+                if 1 not in (size, other) or term.count(letter) > 1:
+                    raise ValueError(f"subscript '{letter[:3]}' stands for both {other} and {size} elements")
+                sizes[letter] = size * other
+                stretched.add(letter)
+    if not stretched:
+        return terms
+    return tuple(
+        tuple(
+            f"{letter} of one" if size == 1 and letter in stretched else letter
+            for letter, size in zip(term, array.shape, strict=True)
+        )
+        for term, array in zip(terms, arrays, strict=True)
+    )
 
 
 def contract(subscripts: str, operands: Sequence[Any], threads: int | None) -> Any:
@@ -154,8 +168,7 @@ def contract(subscripts: str, operands: Sequence[Any], threads: int | None) -> A
     dtype = np.result_type(*[each.dtype for each in arrays])
     signless = np.dtype(f"i{dtype.itemsize}") if dtype.kind == "u" else dtype  # the bits come out the same
     arrays = [each if each.dtype == signless else each.astype(signless) for each in arrays]
-    function, terms = _compiled(subscripts, tuple(map(_kind_of, arrays)), signless, threads)
-    _check_sizes(terms, arrays)
-    result = function(*arrays)
+    terms, letters = _terms(subscripts, tuple([each.ndim for each in arrays]))
+    result = _compiled(_broadcast(terms, arrays), letters, tuple(map(_kind_of, arrays)), signless, threads)(*arrays)
     result = result if signless is dtype else result.astype(dtype)
     return result if result.ndim else result[()]

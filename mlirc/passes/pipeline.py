@@ -124,6 +124,17 @@ def lower(module: Op, options: Options, *, start_after: str | None = None, stop_
     return Report(road.has_unscheduled_loops)
 
 
-def sparsifier(root: Op) -> None:
+def sparsifier(
+    root: Op,
+    *,
+    parallelization_strategy: str = "none",
+    vl: int = 0,
+    enable_runtime_library: bool = False,
+    enable_buffer_initialization: bool = False,
+    enable_index_optimizations: bool = False,
+    reassociate_fp_reductions: bool = False,
+) -> None:
     """Take a module, with or without sparse tensors, all the way to the llvm dialect."""
-    lower(root, Options(threads=1))
+    # The last four choose among upstream's ways to the same result. There is one way here.
+    machine = Machine(max(4 * vl, Machine().vector_bytes))
+    lower(root, Options(machine=machine, threads=1 if parallelization_strategy == "none" else None))

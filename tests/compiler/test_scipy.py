@@ -189,3 +189,10 @@ def test_run_reads_and_writes_matrix_market(tmp_path):
     path.write_text("not a matrix")
     done = command("run", "-", "--input", path, path, stdin=program)
     assert (done.returncode, "cannot read" in done.stderr) == (1, True)
+
+
+def test_einsum_broadcasts_a_size_of_one():
+    a = scipy.sparse.csr_array(np.arange(12.0).reshape(3, 4) % 3)
+    column, row = np.arange(3.0)[:, None], np.arange(4.0)[None]
+    assert (mlirc.einsum("ij,ij,ij->ij", column, a, row).toarray() == column * a.toarray() * row).all()
+    assert (mlirc.einsum("ij,ij->i", a[[1]], a) == np.einsum("ij,ij->i", a[[1]].toarray(), a.toarray())).all()

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mlirc.dialects import views
+from mlirc.dialects.arith.operators import as_value
 from mlirc.ir import Attr, Body, Builder, Derived, Op, Operands, Result, Results, Type, Value, kinds
 from mlirc.ir.affine import AffineMap
 from mlirc.ir.constraints import Constraint, RankedMemRef, RankedTensor
@@ -111,6 +112,22 @@ class Structured(Op, traits=PURE_ON_TENSORS):
             views.dim(b, operands[number], axis) if size is None else size
             for size, ((number, axis), *_) in zip(self.static_ranges(), self.loop_sources(), strict=True)
         ]
+
+    def inline_body(self, b: Builder, indices: Sequence[Any], load: Callable[[int], Value]) -> list[Value]:
+        """Builds one iteration, and gives the new element of each output. `load` reads an operand by its position."""
+        block = self.body.entry
+        mapping = {
+            argument: load(number) if is_array(operand.type) else operand
+            for number, (operand, argument) in enumerate(zip(self.operands, block.arguments, strict=True))
+            if argument.is_used
+        }
+        *inner_ops, yielded = block.ops
+        for inner in inner_ops:
+            if isinstance(inner, Index):
+                mapping[inner.result] = as_value(b, indices[inner.dim])
+            else:
+                b.clone(inner, mapping)
+        return [mapping.get(value, value) for value in yielded.operands]
 
     def rebuilt(self, b: Builder, operands: Sequence[Value]) -> Structured:
         """The same op on as many other operands, tensors or memrefs. It takes the body away from this one."""

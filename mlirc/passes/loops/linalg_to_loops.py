@@ -2,31 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from mlirc.dialects import linalg, memref, scf
 from mlirc.dialects.arith.operators import Index, as_value
 from mlirc.ir import Builder, Op, Value
 from mlirc.rewrite import Lowering
-
-
-def _inline_body(
-    b: Builder, op: linalg.Structured, indices: Sequence[Index], load: Callable[[int], Value]
-) -> list[tuple[int, Value]]:
-    """`load` reads an operand by its position. Gives the position and the new element of each output."""
-    block = op.body.entry
-    mapping = {
-        argument: load(number) if linalg.is_array(operand.type) else operand
-        for number, (operand, argument) in enumerate(zip(op.operands, block.arguments, strict=True))
-        if argument.is_used
-    }
-    *inner_ops, yielded = block.ops
-    for inner in inner_ops:
-        if isinstance(inner, linalg.Index):
-            mapping[inner.result] = as_value(b, indices[inner.dim])
-        else:
-            b.clone(inner, mapping)
-    return list(enumerate((mapping.get(value, value) for value in yielded.operands), len(op.inputs)))
 
 
 def emit_point(
@@ -49,7 +30,7 @@ def emit_point(
             places[number] = array, [as_value(b, each) for each in subscripts]
         return places[number]
 
-    for number, value in _inline_body(b, op, indices, lambda number: b(memref.Load, *place(number))):
+    for number, value in enumerate(op.inline_body(b, indices, lambda n: b(memref.Load, *place(n))), len(op.inputs)):
         b.op(memref.Store, value, *place(number))
 
 
@@ -85,7 +66,8 @@ def _affine_loops(op: linalg.Structured, b: Builder) -> Op | None:
         body = affine.for_loop(b, 0, size).body.entry
         indices.append(body.arguments[0])
         b.before(body.terminator)
-    for number, value in _inline_body(b, op, indices, lambda n: b(affine.Load, operands[n], indices, map=maps[n])):
+    values = op.inline_body(b, indices, lambda n: b(affine.Load, operands[n], indices, map=maps[n]))
+    for number, value in enumerate(values, len(op.inputs)):
         b.op(affine.Store, value, operands[number], indices, map=maps[number])
     return None
 

@@ -38,7 +38,7 @@ def fills_its_bytes(type: Type) -> bool:
 def can_widen(op: Op) -> bool:
     if isinstance(op, memref.Load | memref.Store):
         return fills_its_bytes(op.memref.type.element) and op.memref.type.strided is not None
-    if isinstance(op, cf.Assert):
+    if isinstance(op, cf.Assert | memref.Prefetch):
         return True
     return op.has_trait(ELEMENTWISE) and all(map(is_scalar, op.operand_types + op.result_types))
 
@@ -93,6 +93,10 @@ class Widener:
             return [self.load(operands[0], operands[1:])]  # type: ignore[arg-type]
         if isinstance(op, memref.Store):
             self.store(operands[0], operands[1], operands[2:])  # type: ignore[arg-type]
+            return []
+        if isinstance(op, memref.Prefetch):  # for the first lane
+            firsts = [as_value(self.b, ramp.start if ramp else 0) for ramp in map(_ramp, operands[1:])]
+            self.b.op(memref.Prefetch, operands[0], firsts, attributes=op.attributes)
             return []
         if isinstance(op, cf.Assert):
             holds = self.where_active(self.vector(operands[0]), self.b.constant(1, self.type(i1)))

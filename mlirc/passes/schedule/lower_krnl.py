@@ -18,6 +18,7 @@ from mlirc.dialects.arith.operators import (
     tiles,
 )
 from mlirc.ir import Builder, Op, Value
+from mlirc.passes.schedule.hints import hint_last_loop
 from mlirc.passes.schedule.outlining import run_on_threads
 from mlirc.passes.schedule.plan import PARALLEL, Loop, read_plan
 from mlirc.passes.schedule.tile import Partials, Span, Tile, TiledBody
@@ -148,7 +149,10 @@ class _NestLowering:
         def body(position: Value, *carried: Value) -> list[Value]:
             return list((iteration(position, named(carried)) or {}).values())
 
-        return named(scf.loop(self.b, start, stop, step, list((partials or {}).values()), body))
+        results = scf.loop(self.b, start, stop, step, list((partials or {}).values()), body)
+        if self.plan.tile:  # the schedule has unrolled all that pays
+            hint_last_loop(self.b, "unroll = <disable = true>")
+        return named(results)
 
     def _over_tiles(self, level: int, loop: Loop, place: _Place, partials: Partials | None) -> Partials | None:
         """Whole tiles, then what is left: one smaller tile if its size is known, else one row or vector at a time."""

@@ -275,7 +275,8 @@ class Tile:
         for row in self._points([dim for dim in body.plan.tile if dim != self.lane]):
             for op, point in product(needed, [row] if self.lane is None else self._lane_points(row)):
                 if op not in accesses:
-                    if op in body.effects and not isinstance(op, memref.Load) and self.lane not in body.dims[op]:
+                    is_read = isinstance(op, memref.Load | memref.Prefetch)
+                    if op in body.effects and not is_read and self.lane not in body.dims[op]:
                         self.built.pop(self._key(op, body.dims[op], point), None)  # it must happen each time
                     self._build(op, point)
                     continue

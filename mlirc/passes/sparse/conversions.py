@@ -14,6 +14,7 @@ from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.affine import AffineMap
 from mlirc.passes.sparse.entries import (
+    Entries,
     Visit,
     build,
     changed,
@@ -24,6 +25,7 @@ from mlirc.passes.sparse.entries import (
     total,
     without_zeros,
 )
+from mlirc.passes.sparse.expression import is_zero
 from mlirc.passes.sparse.flow import State, either, repeat, zero
 from mlirc.passes.sparse.iterators import inlined, iterators
 from mlirc.passes.sparse.levels import Node, Stored
@@ -167,19 +169,39 @@ def _reshape(op: Op, b: Builder) -> Value:
     return _moved(b, source, type, new, move, AffineMap.identity(type.rank) if is_row_major else None)
 
 
+def _border(b: Builder, op: tensor.Pad, inner: Sequence[Index]) -> Entries:
+    """Each element of the padding, in the slab of the first axis along which it is outside the source."""
+
+    def descend(visit: Visit, state: State, at: Sequence[Value] = (), is_outside: bool = False) -> State:
+        axis = len(at)
+        if axis == len(inner):
+            return visit(at, inlined(b, op.region, at)[0], state) if is_outside else state
+        low, end = op.mixed_low[axis], op.mixed_low[axis] + inner[axis]
+        size = end + op.mixed_high[axis]
+        parts = [(0, size, True)] if is_outside else [(0, low, True), (low, end, False), (end, size, True)]
+        for start, stop, leaves in parts:
+            if leaves or axis + 1 < len(inner):
+                state = repeat(b, start, stop, state, lambda i, s, leaves=leaves: descend(visit, s, [*at, i], leaves))  # type: ignore[misc]
+        return state
+
+    return descend
+
+
 @_on_sparse(tensor.Pad)
 def _pad(op: tensor.Pad, b: Builder) -> Value:
     source, type, padding = op.source, op.result.type, op.padding_value
-    if not (padding and padding.constant and padding.constant.number == 0):  # the result is dense in all but name
-        dense = _converted(b, source, source.type.replace(encoding=None))
-        fields = {"type": type.replace(encoding=None), "regions": op.regions, "attributes": op.attributes}
-        return _converted(b, b(tensor.Pad, dense, op.low, op.high, **fields), type)
-    sizes = [sum(each) for each in zip(views.sizes(b, source), op.mixed_low, op.mixed_high, strict=True)]
+    inner = views.sizes(b, source)
+    sizes = [sum(each) for each in zip(inner, op.mixed_low, op.mixed_high, strict=True)]
 
     def move(at: Sequence[Any]) -> tuple[bool, list[Any]]:
         return True, [each + low for each, low in zip(at, op.mixed_low, strict=True)]
 
-    return _moved(b, source, type, sizes, move, _unblocked(order_of(source.type)))
+    if padding and is_zero(padding):
+        return _moved(b, source, type, sizes, move, _unblocked(order_of(source.type)))
+    stored = changed(b, entries_of(b, source), lambda at, value: (*move(at), value))
+    border = _border(b, op, inner)
+    entries = without_zeros(b, lambda visit, state: border(visit, stored(visit, state)))
+    return build(b, type, sizes, entries, None, may_repeat(source.type))
 
 
 @_on_sparse(tensor.ExtractSlice)

@@ -9,8 +9,7 @@ from mlirc.dialects import scf
 from mlirc.dialects.arith.operators import Index, as_value
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.types import ComplexType, i1, index
-from mlirc.syntax.parser import Parser
-from mlirc.syntax.reading import source_of
+from mlirc.passes.schedule.hints import hint_last_loop
 
 Flag = Value | bool
 State = Sequence[Any]
@@ -32,9 +31,7 @@ def repeat(b: Builder, start: Index, stop: Index, state: State, body: Callable[[
 def repeat_briefly(b: Builder, start: Index, stop: Index, state: State, body: Callable[[Value, State], State]) -> State:
     """For few and unforeseeable iterations. Unrolled, the loop would have two exits to mispredict, and not one."""
     results = repeat(b, start, stop, state, body)
-    loop: Any = b.next_op.previous if b.next_op else b.block.last
-    hint = Parser(source_of("#llvm.loop_annotation<unroll = <runtimeDisable = true>>")).attribute()
-    loop.set_attribute("loop_annotation", hint)
+    hint_last_loop(b, "unroll = <runtimeDisable = true>")
     return results
 
 

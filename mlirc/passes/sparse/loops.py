@@ -76,8 +76,6 @@ class Loops:
                 lambda: self.descend(at.with_flags({number: True}), state),
                 lambda: self.arrive_again(at.with_flags({number: False}), state),
             )
-        if not (here.is_everywhere and loop in kernel.output_loops):
-            at = self.output.initialised(at)
         runs = {number: run_of(kernel, at, loop, number) for number in running}
         return self.loop(at, runs, here, state)
 
@@ -88,8 +86,12 @@ class Loops:
             return state
         return self.descend(settle(self.kernel, at), state)
 
+    def before_loop(self, at: Place, lattice: Lattice) -> Place:
+        reaches_each_once = lattice.is_everywhere and self.kernel.order[at.depth] in self.kernel.output_loops
+        return at if reaches_each_once else self.output.initialised(at)
+
     def loop(self, at: Place, runs: dict[int, Run], lattice: Lattice, state: State) -> State:
-        loop = self.kernel.order[at.depth]
+        loop, at = self.kernel.order[at.depth], self.before_loop(at, lattice)
 
         def visit(index: Value, hits: dict[int, Hit], carried: State) -> State:
             if self.looks_ahead and len(runs) == 1 and not lattice.is_everywhere:

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from mlirc.dialects import memref, scf, views
-from mlirc.dialects.arith.operators import Index, compare, minimum
+from mlirc.dialects import memref, views
+from mlirc.dialects.arith.operators import Index, minimum
 from mlirc.ir import Builder, Value
 from mlirc.ir.affine import dim
-from mlirc.ir.types import byte_size
-from mlirc.passes.sparse.flow import State, either, repeat
 from mlirc.passes.sparse.kernel import Kernel, Place
 from mlirc.passes.sparse.merging import Run
 
 ENTRIES_AHEAD = 4, 12  # for a row's entries, and for the position that leads to them
-DENSE_ROWS_AHEAD = 64
-CACHE_LINE = 64
-MOST_BYTES_OF_A_ROW = 512  # the processor follows a longer row by itself
-LEAST_BYTES_TO_PREFETCH = 16 << 20  # a smaller operand is in some cache
+DENSE_ROWS_AHEAD = 40
 
 
 def _fetch(b: Builder, array: Value, *indices: Index) -> None:
@@ -32,32 +27,15 @@ def _index_at(b: Builder, run: Run, position: Index) -> Index:
     return run.index_at(minimum(position, views.dim(b, run.level.coordinates, 0) - 1))
 
 
-def _fetch_rows(b: Builder, matrix: Value, run: Run) -> None:
-    size = byte_size(matrix.type.element)
-    rows, columns = views.dim(b, matrix, 0), views.dim(b, matrix, 1)
-    length = minimum(columns, MOST_BYTES_OF_A_ROW // size)
-
-    def fetch_row(position: Value, state: State) -> State:
-        row = _index_at(b, run, position + DENSE_ROWS_AHEAD)
-
-        def fetch_line(column: Index) -> list[Value]:
-            _fetch(b, matrix, row, column)
-            return []
-
-        scf.loop(b, 0, length, max(CACHE_LINE // size, 1), [], fetch_line)
-        return fetch_line(length - 1)
-
-    is_large = compare(rows * columns, ">", LEAST_BYTES_TO_PREFETCH // size)
-    either(b, is_large, lambda: repeat(b, run.span.start, run.span.stop, [], fetch_row), list)
-
-
-def fetch_dense_rows(kernel: Kernel, at: Place, leader: int, run: Run) -> None:
-    """Before the last two loops: the rows of large dense matrices, for the entries some way after those of `run`."""
-    selected = tuple(map(dim, kernel.order[at.depth :]))
+def fetch_dense_rows(kernel: Kernel, at: Place, leader: int, run: Run, position: Index, column: Index) -> None:
+    """In the last two loops, which begin at `at`: the rows of dense matrices, for the entry some way on."""
+    b, selected = kernel.b, tuple(map(dim, kernel.order[at.depth :]))
     if _can_look_ahead(kernel, at, leader, run):
         for number, matrix in kernel.buffers.items():
             if tuple(kernel.subscripts.get(number, ())) == selected:
-                _fetch_rows(kernel.b, matrix, run)
+                row = _index_at(b, run, position + DENSE_ROWS_AHEAD)
+                _fetch(b, matrix, row, column)
+                _fetch(b, matrix, row, views.dim(b, matrix, 1) - 1)  # a row that is not aligned has one line more
 
 
 def fetch_sparse_rows(kernel: Kernel, at: Place, leader: int, run: Run, position: Index) -> None:

@@ -87,14 +87,14 @@ class ScheduledLoops(Loops):
         )
         left = len(kernel.order) - at.depth
         if is_counted and at.depth == 0 and left > 1 and self.is_parallel and kernel.order[0] in kernel.output_loops:
-            self._on_threads(at, runs, lattice)
+            self._on_threads(self.before_loop(at, lattice), runs, lattice)
             return state
         return self._serial(at, runs, lattice, state) if is_counted else super().loop(at, runs, lattice, state)
 
     def _serial(self, at: Place, runs: dict[int, Run], lattice: Lattice, state: State) -> State:
         left = len(self.kernel.order) - at.depth
         if self.lanes > 1 and left == 1 + len(runs) and self._rest_is_dense(at, runs):
-            self._vectorized(self.memory.initialised(at), runs)
+            self._vectorized(at, runs)
             return state
         return super().loop(at, runs, lattice, state)
 
@@ -115,19 +115,23 @@ class ScheduledLoops(Loops):
         most = VECTORS_A_SUM if is_sum else self.machine.vector_registers // 2
         vectors = min(tiles(extent if isinstance(extent, int) else ASSUMED_ROW, lanes), most)
         extents = [*(run.span.stop - run.span.start for run in runs.values()), extent]
-        for number, run in runs.items():
-            fetch_dense_rows(kernel, at, number, run)
+        stays = bool(runs) and not is_sum and kernel.order[-2] not in kernel.output_loops
+        at = at if stays else self.memory.initialised(at)
         nest = krnl.Nest(self.b, len(extents))
         *outer, whole = nest.loops
         blocks, tile = nest.block(whole, vectors * lanes)
         nest.vectorize(tile, lanes)
-        stays = runs and not is_sum and kernel.order[-2] not in kernel.output_loops
         with nest.iterate(extents, [blocks, *outer, tile] if stays else [*outer, blocks, tile]) as indices:
             for number, run in runs.items():
                 position = run.span.start + indices[0]
+                fetch_dense_rows(kernel, at, number, run, position, indices[-1])
                 hit = Hit(Node(position, None, run.span.batch), True, True)
                 at = moved(at, kernel.order[-2], run.index_at(position), {number: hit})
-            self.memory.update(settle(kernel, moved(at, loop, indices[-1], {})))
+            at = settle(kernel, moved(at, loop, indices[-1], {}))
+            self.memory.update(at._replace(is_blank=False))
+            if at.is_blank:
+                with krnl.section(self.b, krnl.Before):
+                    self.memory.set_first(at)
 
     def _entries_before(self, runs: dict[int, Run]) -> Callable[[Index], Index]:
         """For a position of the outermost loop, how much an operand stores before it."""

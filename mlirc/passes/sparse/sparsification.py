@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-from mlirc.dialects import linalg, sparse_tensor, tensor, views
+from mlirc.dialects import linalg, tensor, views
 from mlirc.dialects.linalg import scalars
 from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Op, Value
@@ -20,6 +19,7 @@ from mlirc.passes.sparse.loops import Loops
 from mlirc.passes.sparse.outputs.entries import Inserted, Rows
 from mlirc.passes.sparse.outputs.memory import Dense, SharedPattern
 from mlirc.passes.sparse.scheduling import ScheduledLoops, lanes_for
+from mlirc.passes.sparse.sequential import run_in_turn
 from mlirc.rewrite import Lowering
 
 _DEFAULT = Machine()
@@ -37,7 +37,7 @@ def _adds_to_entries(statement: Statement) -> bool:
     return bool(statement.encoding and statement.reduces and statement.uniform != 0 and not statement.identity)
 
 
-def _can_stay_sparse(statement: Statement) -> bool:
+def _can_skip_absent_entries(statement: Statement) -> bool:
     op, expression = statement.op, statement.expression
     if any(number >= len(op.inputs) and not op.indexing_maps[number].is_permutation for number in statement.inputs):
         return False
@@ -45,19 +45,6 @@ def _can_stay_sparse(statement: Statement) -> bool:
         if expression.terms is None or any(adder.name not in SUMS | DIFFERENCES for adder in expression.adders):
             return False
     return statement.is_projection or not statement.encoding
-
-
-def _through_dense(b: Builder, op: linalg.Structured) -> list[Value]:
-    """For reductions that depend on each other, and for updates of a sparse output that are not sums."""
-    if op.walk(SEMIRING):
-        raise NotImplementedError("it tells present entries from absent ones, and updates its outputs in no plain way")
-
-    def converted(value: Value, type: Any) -> Value:
-        return value if value.type is type else b(sparse_tensor.Convert, value, type=type)
-
-    types = [type.replace(encoding=None) if encoding_of(type) else type for type in op.operand_types]
-    dense = op.rebuilt(b, list(map(converted, op.operands, types)))
-    return list(map(converted, dense.results, op.result_types))
 
 
 def _sum(b: Builder, left: Value, right: Value) -> Value:
@@ -103,8 +90,8 @@ def sparsification(
         if any(encoding_of(type) and type.encoding.dim_to_level.symbols for type in op.operand_types):
             raise NotImplementedError("an encoding's map has symbols")
         statements = [Statement(op, number) for number in range(len(op.inputs), len(op.operands))]
-        if not all(map(_can_stay_sparse, statements)):
-            return _through_dense(b, op)
+        if not all(map(_can_skip_absent_entries, statements)):
+            return run_in_turn(b, op)
         results = [_loops(b, each, machine, optimize, parallel) for each in statements]
         pairs = zip(statements, results, strict=True)
         return [_sum(b, each.old, result) if _adds_to_entries(each) else result for each, result in pairs]

@@ -185,3 +185,77 @@ def test_batches_of_any_element(element, dtype, result):
       return %d : {dense}
     }}""")
     np.testing.assert_array_equal(function(a, b), a * b + a)
+
+
+HUGE = 1 << 20  # a dense matrix of this side would take 8 TiB
+
+
+def test_a_diagonal_is_written_among_old_entries():
+    f = compiled("""func.func @f(%v: !Vector, %a: !CSR) -> !CSR {
+      %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i, i)>],
+          iterator_types = ["parallel"]} ins(%v : !Vector) outs(%a : !CSR) {
+        ^bb0(%x: f64, %old: f64):
+          %new = arith.subf %x, %old : f64
+          linalg.yield %new : f64
+      } -> !CSR
+      return %r : !CSR
+    }""")
+    v, a = np.arange(HUGE) % 3.0, matrix(HUGE, HUGE, 1000) + scipy.sparse.eye_array(HUGE, format="csr")
+    expected = a + scipy.sparse.diags_array(v - 2 * a.diagonal())
+    live = mlirc.runtime.live_allocations()
+    assert (f(v, a) != expected).nnz == 0
+    assert mlirc.runtime.live_allocations() == live
+
+
+def test_reductions_may_read_each_other():
+    f = compiled("""func.func @f(%a: !CSR, %most: !Vector, %where: tensor<?xindex>) -> (!Vector, tensor<?xindex>) {
+      %r:2 = linalg.generic {indexing_maps = [#ij, #i, #i], iterator_types = ["parallel", "reduction"]}
+          ins(%a : !CSR) outs(%most, %where : !Vector, tensor<?xindex>) {
+        ^bb0(%x: f64, %best: f64, %at: index):
+          %j = linalg.index 1 : index
+          %wins = arith.cmpf ogt, %x, %best : f64
+          %new = arith.select %wins, %x, %best : f64
+          %there = arith.select %wins, %j, %at : index
+          linalg.yield %new, %there : f64, index
+      } -> (!Vector, tensor<?xindex>)
+      return %r#0, %r#1 : !Vector, tensor<?xindex>
+    }""")
+    a = matrix(30, 40, 100)
+    most, where = f(a, np.full(30, -np.inf), np.zeros(30, np.int64))
+    assert (most == a.toarray().max(1)).all() and (where == a.toarray().argmax(1)).all()
+
+
+def test_a_maximum_goes_on_from_old_entries():
+    f = compiled("""func.func @f(%a: !CSR, %b: !CSR, %c: !CSR) -> !CSR {
+      %r = linalg.generic {iterator_types = ["parallel", "parallel", "reduction"], indexing_maps = [
+          affine_map<(i, j, k) -> (i, k)>, affine_map<(i, j, k) -> (k, j)>, affine_map<(i, j, k) -> (i, j)>]}
+          ins(%a, %b : !CSR, !CSR) outs(%c : !CSR) {
+        ^bb0(%x: f64, %y: f64, %old: f64):
+          %product = arith.mulf %x, %y : f64
+          %new = arith.maximumf %old, %product : f64
+          linalg.yield %new : f64
+      } -> !CSR
+      return %r : !CSR
+    }""")
+    a, b, c = matrix(20, 9, 30), matrix(9, 25, 30, 1), matrix(20, 25, 60, 2) - matrix(20, 25, 60, 3)
+    expected = np.maximum(c.toarray(), (a.toarray()[:, :, None] * b.toarray()).max(1))
+    result = f(a, b, c)
+    assert (result.toarray() == expected).all() and result.nnz == np.count_nonzero(expected)
+
+
+def test_padding_adds_only_the_border():
+    f = compiled("""func.func @f(%a: !CSR) -> !CSR {
+      %r = tensor.pad %a low[1, 0] high[0, 1] {
+        ^bb0(%i: index, %j: index):
+          %sum = arith.addi %i, %j : index
+          %wide = arith.index_cast %sum : index to i64
+          %x = arith.sitofp %wide : i64 to f64
+          tensor.yield %x : f64
+      } : !CSR to !CSR
+      return %r : !CSR
+    }""")
+    a = matrix(HUGE, HUGE, 1000)
+    result = f(a)
+    assert result.nnz == a.nnz + 2 * HUGE and (result[1:, :-1] != a).nnz == 0
+    assert (result[[0]].toarray() == np.arange(HUGE + 1)).all()
+    assert (result[:, [HUGE]].toarray().T == np.arange(HUGE, 2 * HUGE + 1)).all()

@@ -1,18 +1,17 @@
-"""Products with a dense operand that is large enough to be prefetched."""
+"""Products with a dense operand, whose rows are prefetched up to the last entry."""
 
 import numpy as np
 import pytest
 import scipy.sparse
 
 import mlirc
-from mlirc.passes.sparse.prefetching import LEAST_BYTES_TO_PREFETCH
 
 
 @pytest.mark.parametrize("entries", [0, 1, 300])
 @pytest.mark.parametrize("columns", [3, 100])
-def test_large_dense_operand(columns, entries):
+def test_dense_operand(columns, entries):
     rng = np.random.default_rng(0)
-    rows = LEAST_BYTES_TO_PREFETCH // (8 * columns) + 1
+    rows = 1000
     left, right = rng.random((20, columns)), rng.random((rows, columns))
     i, j = rng.integers(0, 20, entries), rows - 1 - rng.permutation(rows)[:entries]
     sparse = scipy.sparse.csr_array((np.ones(entries), (i, j)), (20, rows))

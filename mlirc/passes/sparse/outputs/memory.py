@@ -48,6 +48,10 @@ class InMemory(Output):
         assert self.first
         return self.first
 
+    def set_first(self, at: Place) -> None:
+        address = self.address(at)
+        self.b.op(memref.Store, self.first_at(address), self.buffer, address)
+
     def write(self, at: Place, state: State) -> State:
         return [self.kernel.compute(at, state[0]).value]
 
@@ -92,8 +96,7 @@ class Dense(InMemory):
             order[-1:] = nest.block(order[-1], self.fill_lanes)
             nest.vectorize(order[-1], self.fill_lanes)
         with nest.iterate(extents, order) as indices:
-            address = self.address(at._replace(indices=at.indices | dict(zip(loops, indices, strict=True))))
-            self.b.op(memref.Store, self.first_at(address), self.buffer, address)
+            self.set_first(at._replace(indices=at.indices | dict(zip(loops, indices, strict=True))))
         return at._replace(is_blank=False)
 
     def result(self) -> Value:
