@@ -47,15 +47,17 @@ def compile(
     opt_level: int = 3,
     shapes: Shapes | None = None,
     shared_libs: Iterable[str | os.PathLike[str]] = (),
+    profile: bool = False,
 ) -> Library:
     """Compile a module, MLIR text, the path of a .mlir or .onnx file, or an ONNX model, and give its functions by name.
 
     `threads` defaults to MLIRC_NUM_THREADS or the number of processors. `shapes` pins the sizes of a model's inputs.
     The functions that the module only declares are looked for in `shared_libs`, the runtime and libc.
+    With `profile`, the library's `profile` adds up the time of each kernel.
     """
     from mlirc.compiler.library import load_library
 
-    return load_library(module_from(source, shapes), threads=threads, level=opt_level, shared_libs=shared_libs)
+    return load_library(module_from(source, shapes), threads=threads, level=opt_level, shared_libs=shared_libs, profile=profile)
 
 
 def einsum(subscripts: str, *operands: Any, threads: int | None = None) -> Any:

@@ -85,20 +85,26 @@ def main(arguments: list[str]) -> int:
         "--input", nargs="+", action="extend", default=[], metavar="[NAME=]FILE", help="a .npy, .mtx or .npz for each"
     )
     parser.add_argument("--output", type=Path, metavar="DIR", help="save each result there, instead of printing it")
+    parser.add_argument("--profile", action="store_true", help="print the time of each kernel to standard error")
     options = parser.parse_args(arguments)
     module = read_module(options)
     defined = defined_functions(module)
     entry = options.entry or ("main_graph" if "main_graph" in defined and "main" not in defined else "main")
     library = load_library(
-        module, threads=options.threads, level=options.level, shared_libs=options.shared_libs, entries=[entry]
+        module, threads=options.threads, level=options.level, shared_libs=options.shared_libs, entries=[entry], profile=options.profile
     )
     function, signature = library[entry], library.signatures[entry]
     values = _arguments(_with_argument_names(signature), options.input)
     try:
+        if library.profile and options.file.lower().endswith(".onnx"):  # a model has no effects, so it can warm up
+            function(*values)
+            library.profile.clear()
         results = function(*values)
     except (ExecutionError, TypeError, ValueError, OverflowError) as problem:
         print(f"error: {problem}", file=sys.stderr)
         return 1
+    if library.profile:
+        print(library.profile, file=sys.stderr)
     if not signature.inputs and signature.results == (i32,):
         return results & 0xFF
     results = (results,) if len(signature.results) == 1 else results or ()

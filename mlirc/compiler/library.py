@@ -12,12 +12,14 @@ from mlirc.backend.target import host
 from mlirc.compiler.building import Signature, build, defined_functions, make_internal
 from mlirc.compiler.frames import add_packed_entry, builder_at_end
 from mlirc.compiler.lifetime import Lifetime, add_lifetime_entries
+from mlirc.compiler.profile import Profile
 from mlirc.compiler.slots import slot_for
 from mlirc.compiler.sparse import in_buffers, parts_of, wrapper_for
 from mlirc.ir import CompileError, Op
 from mlirc.ir.diagnostics import suggestion
 from mlirc.passes.machine import Machine
 from mlirc.passes.pipeline import Options
+from mlirc.passes.schedule.timing import kernel_labels, request_timing
 from mlirc.runtime import trampoline
 from mlirc.runtime.trampoline import Function, Slot
 
@@ -25,7 +27,10 @@ from mlirc.runtime.trampoline import Function, Slot
 class Library(Mapping[str, Function]):
     """The compiled functions of a module, by name."""
 
-    def __init__(self, signatures: list[Signature], functions: dict[str, Function], refusals: dict[str, str]) -> None:
+    def __init__(
+        self, signatures: list[Signature], functions: dict[str, Function], refusals: dict[str, str], profile: Profile | None
+    ) -> None:
+        self.profile = profile
         self.signatures = {each.name: each for each in signatures}
         self._functions = functions
         self._refusals = refusals
@@ -77,6 +82,7 @@ def load_library(
     shared_libs: Iterable[str | os.PathLike[str]] = (),
     entries: Collection[str] | None = None,
     machine: Machine | None = None,
+    profile: bool = False,
 ) -> Library:
     """Uses up `module`. `machine` asks for the schedule of another processor than this one."""
     if threads is not None and threads < 1:
@@ -89,6 +95,8 @@ def load_library(
         *map(open_library, (trampoline.__file__, None)),
     ]
     options = Options(level, machine or target.machine(), threads)
+    if profile:
+        request_timing(module)
     signatures, needs_optimizer = build(module, options, entries, lambda each: each.set_attribute("llvm.bareptr", None))
 
     for op in module.regions[0].entry.ops:
@@ -112,11 +120,13 @@ def load_library(
     translation = translate_for(module, target, external_blobs=True)
     code = emit(module, translation.text, target, level, needs_optimizer, "obj")
     addresses = trampoline.libcalls() | {name: trampoline.address_of(data) for name, data in translation.blobs.items()}
+    times = Profile(kernel_labels(module)) if profile else None
+    addresses |= times.addresses() if times else {}
     loaded = LoadedCode(code, translation, [*map(_entry_name, frames), *lifetime_entries], addresses, libraries)
     functions, lifetime = {}, Lifetime(loaded, lifetime_entries)
     for name, count in ((each.name, len(each.inputs)) for each in compiled if each.name in frames):
         slots, offsets = frames[name]
         address = loaded.address(_entry_name(name))
-        function = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, lifetime)
+        function = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, (lifetime, times))
         functions[name] = wrappers[name](function)
-    return Library(signatures, functions, refusals)
+    return Library(signatures, functions, refusals, times)

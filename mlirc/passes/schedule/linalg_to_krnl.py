@@ -14,13 +14,13 @@ from mlirc.passes.schedule.kernel import Kernel, has_unknown_row_stride
 from mlirc.passes.schedule.merging import merge_loops, order_loops
 from mlirc.passes.schedule.neighbours import bring_finisher, bring_initializer, can_have_neighbours
 from mlirc.passes.schedule.streaming import schedule_streaming
+from mlirc.passes.schedule.timing import timed
 
 _DEFAULT = Machine()
 
 
 def _plain_nest(b: Builder, op: linalg.Structured) -> None:
-    nest = krnl.Nest(b, len(op.iterator_types))
-    with nest.iterate(op.loop_ranges(b)) as indices:
+    with timed(b, [op]), krnl.Nest(b, len(op.iterator_types)).iterate(op.loop_ranges(b)) as indices:
         emit_point(b, op, indices)
 
 
@@ -79,8 +79,9 @@ def _schedule(b: Builder, op: linalg.Structured, machine: Machine, parallel: boo
     b.before(op)
     kernel = Kernel(b, op, before and ops[0], after and ops[-1], machine, parallel)
     allow_fused_multiply_add(kernel)
-    contraction = as_contraction(b, kernel)
-    contraction.build() if contraction else schedule_streaming(b, kernel)
+    with timed(b, ops):
+        contraction = as_contraction(b, kernel)
+        contraction.build() if contraction else schedule_streaming(b, kernel)
     for each in ops:
         each.erase()
 

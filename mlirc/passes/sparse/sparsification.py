@@ -11,6 +11,7 @@ from mlirc.ir import Builder, Op, Value
 from mlirc.ir.affine import AffineMap
 from mlirc.passes.bufferize.flow import remove_dead_code
 from mlirc.passes.machine import Machine
+from mlirc.passes.schedule.timing import timed
 from mlirc.passes.sparse.conversions import conversions
 from mlirc.passes.sparse.expression import DIFFERENCES, SEMIRING, SUMS
 from mlirc.passes.sparse.fusion import fuse_sampling
@@ -90,9 +91,10 @@ def sparsification(
         if any(encoding_of(type) and type.encoding.dim_to_level.symbols for type in op.operand_types):
             raise NotImplementedError("an encoding's map has symbols")
         statements = [Statement(op, number) for number in range(len(op.inputs), len(op.operands))]
-        if not all(map(_can_skip_absent_entries, statements)):
-            return run_in_turn(b, op)
-        results = [_loops(b, each, machine, optimize, parallel) for each in statements]
+        with timed(b, [op], counts_operations=False):
+            if not all(map(_can_skip_absent_entries, statements)):
+                return run_in_turn(b, op)
+            results = [_loops(b, each, machine, optimize, parallel) for each in statements]
         pairs = zip(statements, results, strict=True)
         return [_sum(b, each.old, result) if _adds_to_entries(each) else result for each, result in pairs]
 
