@@ -57,7 +57,9 @@ def compile(
     """
     from mlirc.compiler.library import load_library
 
-    return load_library(module_from(source, shapes), threads=threads, level=opt_level, shared_libs=shared_libs, profile=profile)
+    return load_library(
+        module_from(source, shapes), threads=threads, level=opt_level, shared_libs=shared_libs, profile=profile
+    )
 
 
 def einsum(subscripts: str, *operands: Any, threads: int | None = None) -> Any:

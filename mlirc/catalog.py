@@ -55,6 +55,7 @@ PASSES = {
     "buffer-deallocation-pipeline": "mlirc.passes.bufferize.deallocation",
     "convert-linalg-to-krnl": "mlirc.passes.schedule.linalg_to_krnl",
     "krnl-share-nests": "mlirc.passes.schedule.sharing",
+    "memref-plan-arena": "mlirc.passes.schedule.arena",
     "lower-krnl": "mlirc.passes.schedule.lower_krnl",
     "math-polynomial-approximation": "mlirc.passes.schedule.polynomials",
     "convert-linalg-to-loops": "mlirc.passes.loops.linalg_to_loops",

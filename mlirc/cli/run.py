@@ -91,7 +91,12 @@ def main(arguments: list[str]) -> int:
     defined = defined_functions(module)
     entry = options.entry or ("main_graph" if "main_graph" in defined and "main" not in defined else "main")
     library = load_library(
-        module, threads=options.threads, level=options.level, shared_libs=options.shared_libs, entries=[entry], profile=options.profile
+        module,
+        threads=options.threads,
+        level=options.level,
+        shared_libs=options.shared_libs,
+        entries=[entry],
+        profile=options.profile,
     )
     function, signature = library[entry], library.signatures[entry]
     values = _arguments(_with_argument_names(signature), options.input)

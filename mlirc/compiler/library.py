@@ -28,7 +28,11 @@ class Library(Mapping[str, Function]):
     """The compiled functions of a module, by name."""
 
     def __init__(
-        self, signatures: list[Signature], functions: dict[str, Function], refusals: dict[str, str], profile: Profile | None
+        self,
+        signatures: list[Signature],
+        functions: dict[str, Function],
+        refusals: dict[str, str],
+        profile: Profile | None,
     ) -> None:
         self.profile = profile
         self.signatures = {each.name: each for each in signatures}

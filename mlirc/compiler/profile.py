@@ -61,5 +61,7 @@ class Profile:
         lines = [f"{'ms':>10} {'share':>6} {'GFLOP/s':>8} {'calls':>6}  {'loops':{width}}  source"]
         for loops, sources, calls, seconds, operations in kernels:
             rate = f"{operations / seconds / 1e9:.1f}" if operations else "-"
-            lines.append(f"{1e3 * seconds:10.4f} {seconds / total:6.1%} {rate:>8} {calls:6}  {loops:{width}}  {sources}")
+            lines.append(
+                f"{1e3 * seconds:10.4f} {seconds / total:6.1%} {rate:>8} {calls:6}  {loops:{width}}  {sources}"
+            )
         return "\n".join([*lines, f"{1e3 * total:10.4f} in {len(kernels)} kernels"])

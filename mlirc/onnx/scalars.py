@@ -178,7 +178,8 @@ def primitive(fold: Any, floating: str = "", signed: str = "", unsigned: str = "
             return Scalar(folded, result or dtype)
         if name.startswith("math."):
             return Scalar(_build(name, *[each.widen() for each in operands]), widened(dtype)).cast(dtype)
-        return Scalar(_build(name, *operands), result or dtype)
+        fields = {"fastmath": ("nsz",)} if name in ("maximumf", "minimumf") else {}  # ONNX does not order zeros
+        return Scalar(_build(name, *operands, **fields), result or dtype)
 
     lifted: Any = pointwise(compute)
     lifted.fold = fold

@@ -91,6 +91,8 @@ class _Road:
         if "krnl" in self.module.dialects():
             self.run("lower-krnl")
             self.tidy()
+            if self.options.level:
+                self.run("memref-plan-arena")
             self.run("symbol-dce")  # drops the constants that were packed
 
     def llvm(self) -> None:

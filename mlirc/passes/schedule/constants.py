@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 from mlirc.dialects import memref
+from mlirc.dialects.arith.operators import Index, maximum, minimum, quotient, tiles
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.elements import Blob, DenseAttr, ResourceAttr
 from mlirc.ir.traits import SYMBOL
 from mlirc.ir.types import MemRefType, TensorType, byte_size
+from mlirc.passes.schedule.kernel import Kernel
 from mlirc.passes.schedule.outlining import unused_name
 
 CACHE_LINE = 64
+MOST_ROWS_THAT_WAIT = 400  # with more, the wait is small beside the work
 
 
 def constant_array(value: Value) -> Any:
@@ -31,27 +36,57 @@ def constant_array(value: Value) -> Any:
     return numpy.broadcast_to(bits, type.size).reshape(type.shape)
 
 
+def aligned_zeros(shape: Sequence[int], dtype: Any) -> Any:
+    import numpy
+
+    size = prod(shape) * dtype.itemsize
+    storage = numpy.zeros(size + CACHE_LINE, numpy.uint8)
+    return storage[-storage.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(shape)
+
+
+def define_global(b: Builder, array: Any, element: Type) -> Value:
+    """A constant with the bytes of an array from `aligned_zeros`."""
+    function: Any = b.block.parent if b.block.parent.has_trait(SYMBOL) else b.block.parent.enclosing(SYMBOL)
+    name, type = unused_name(function, f"{function.sym_name}.packed"), MemRefType(array.shape, element)
+    with b.before(function):
+        contents = ResourceAttr(TensorType(array.shape, element), Blob(name, array.reshape(-1).view("u1")))
+        fields = {"sym_visibility": "private", "constant": True, "alignment": CACHE_LINE}
+        b.op(memref.Global, sym_name=name, memref_type=type, initial_value=contents, **fields)
+    return b(memref.GetGlobal, symbol=name, type=type)
+
+
 def packed_global(
     b: Builder, array: Any, element: Type, outer: list[int], columns: int, inner: list[int], width: int
 ) -> Value:
     """`array` with its axes as (outer..., panel, inner..., column in the panel); the last panel is padded."""
-    import numpy
-
     ordered = array.transpose([*outer, *inner, columns])
     starts = range(0, ordered.shape[-1], width)
-    shape = (*ordered.shape[: len(outer)], len(starts), *ordered.shape[len(outer) : -1], width)
-    size = MemRefType(shape, element).size * array.itemsize
-    storage = numpy.zeros(size + CACHE_LINE, numpy.uint8)
-    data = storage[-storage.ctypes.data % CACHE_LINE :][:size]
-    panels = numpy.moveaxis(data.view(array.dtype).reshape(shape), len(outer), 0)
-    for panel, start in zip(panels, starts, strict=True):
+    packed = aligned_zeros(
+        (*ordered.shape[: len(outer)], len(starts), *ordered.shape[len(outer) : -1], width), array.dtype
+    )
+    for number, start in enumerate(starts):
         part = ordered[..., start : start + width]
-        panel[..., : part.shape[-1]] = part
+        packed[*[slice(None)] * len(outer), number, ..., : part.shape[-1]] = part
+    return define_global(b, packed, element)
 
-    function: Any = b.block.parent if b.block.parent.has_trait(SYMBOL) else b.block.parent.enclosing(SYMBOL)
-    name, type = unused_name(function, f"{function.sym_name}.packed"), MemRefType(shape, element)
-    with b.before(function):
-        contents = ResourceAttr(TensorType(shape, element), Blob(name, data))
-        fields = {"sym_visibility": "private", "constant": True, "alignment": CACHE_LINE}
-        b.op(memref.Global, sym_name=name, memref_type=type, initial_value=contents, **fields)
-    return b(memref.GetGlobal, symbol=name, type=type)
+
+def fetch_ahead(
+    b: Builder, kernel: Kernel, packed: Value, start: Index, row: tuple[Index, Index, int], depth: tuple[Index, int]
+) -> None:
+    """In a register tile: prefetches a share of the panel that starts at element `start` of `packed`.
+
+    A large constant comes from memory, and only the first rows to use a panel would wait for it. So each tile of rows
+    asks for a part of the next. `row` is the index, the count and the tile's height; `depth` the index and the count.
+    """
+    (index, rows, height), (step, steps), type = row, depth, packed.type
+    width, line = type.shape[-1], CACHE_LINE // byte_size(type.element)
+    is_pointless = isinstance(rows, int) and not height < rows <= MOST_ROWS_THAT_WAIT
+    if is_pointless or type.size * byte_size(type.element) < kernel.machine.l2_bytes // 4:
+        return
+    lines = tiles(width * height, rows * line) if isinstance(rows, int) else 1
+    with b.after(packed.op):  # type: ignore[arg-type]
+        flat = memref.collapse_shape(b, packed, [list(range(type.rank))])
+    each_step = minimum(tiles(width * height, maximum(rows, 1)), lines * line)
+    first = start + index * quotient(each_step * steps, height) + step * each_step
+    for number in range(lines):
+        b.op(memref.Prefetch, flat, [first + number * line], is_write=False, locality_hint=2, is_data_cache=True)

@@ -15,11 +15,12 @@ from mlirc.dialects import arith, krnl, memref, scf
 from mlirc.dialects.arith.operators import Index, compare, known, minimum, quotient, remainder, tiles
 from mlirc.ir import Builder, Value
 from mlirc.ir.types import byte_size
-from mlirc.passes.schedule.constants import constant_array, packed_global
+from mlirc.passes.schedule.constants import constant_array, fetch_ahead, packed_global
 from mlirc.passes.schedule.kernel import Access, Kernel
 
 DEPTH_BYTES = 2048  # of a row in one block: long enough to hide loading and storing the tile
 MOST_ROWS = 8  # each takes an address register
+SUMS_IN_FLIGHT = 10  # the latency of a multiply-add, times the units that do them
 TILES_A_TASK = 32
 ROWS_WORTH_PACKING_FOR = 24
 
@@ -43,9 +44,29 @@ def as_contraction(b: Builder, kernel: Kernel) -> Contraction | None:
     return Contraction(b, kernel, column, rows, paneled[0], constant)
 
 
-def _even_block(extent: Index, most: int) -> int:
+def even_block(extent: Index, most: int) -> int:
     """The size of the fewest equal blocks of at most `most`."""
     return tiles(extent, tiles(extent, most)) if isinstance(extent, int) else most
+
+
+def register_tile(kernel: Kernel, rows: int, columns: int) -> tuple[int, int]:
+    """Its height and width: as many accumulators as the registers hold beside a row of the panel and a broadcast."""
+    free = kernel.machine.vector_registers - (1 if kernel.machine.has_fma else 2)
+    most_vectors = min(free // (min(rows, 6) + 1), 8)
+    vectors = even_block(tiles(columns, kernel.lanes), most_vectors)
+    height = min(rows, (free - vectors) // vectors, MOST_ROWS if vectors > 1 else 2 * MOST_ROWS)
+    # The rows that are left over make a lower tile, which has too few sums to keep the processor busy.
+    heights = range(height, (height - 1) * 2 // 3, -1)
+    return min(heights, key=lambda each: _rows_cost(rows, each, vectors)), vectors * kernel.lanes
+
+
+def _rows_cost(rows: int, height: int, vectors: int) -> float:
+    whole, rest = divmod(rows, height)
+
+    def cost(tile_height: int) -> float:
+        return max(tile_height * vectors, SUMS_IN_FLIGHT) + vectors / 4
+
+    return whole * cost(height) + (cost(rest) if rest else 0)
 
 
 class Contraction:
@@ -60,38 +81,28 @@ class Contraction:
         self.depth, *self.inner_depths = sorted(kernel.reductions, key=lambda dim: kernel.extents[dim] == 1)
         self.batch = [dim for dim in kernel.parallels if dim != column and dim not in rows]
         self.lanes = kernel.lanes
-        self._choose_tile()
+        self.height, self.width = register_tile(
+            kernel, kernel.estimate(rows[-1]) if rows else 1, kernel.estimate(column)
+        )
         self._choose_blocks()
         self.constant = None if constant is None else self._packed_constant(constant)
         self.packs = constant is None and self._is_worth_packing()
 
-    def _choose_tile(self) -> None:
-        """As many accumulators as the registers hold beside one row of the panel and a broadcast."""
-        kernel = self.kernel
-        free = kernel.machine.vector_registers - (1 if kernel.machine.has_fma else 2)
-        rows = kernel.estimate(self.rows[-1]) if self.rows else 1
-        most_vectors = min(free // (min(rows, 6) + 1), 8)
-        vectors = _even_block(tiles(kernel.estimate(self.column), self.lanes), most_vectors)
-        self.width = vectors * self.lanes
-        self.height = min(rows, (free - vectors) // vectors, MOST_ROWS if vectors > 1 else 2 * MOST_ROWS)
-        if rows < 4 * self.height:
-            self.height = _even_block(rows, self.height)
-
     def _choose_blocks(self) -> None:
         kernel, size = self.kernel, byte_size(self.paneled.value.type.element)
         window = prod(map(kernel.estimate, self.inner_depths))
-        self.depth_block = _even_block(kernel.extents[self.depth], max(DEPTH_BYTES // size // window, 1))
+        self.depth_block = even_block(kernel.extents[self.depth], max(DEPTH_BYTES // size // window, 1))
         if kernel.sections:
             self.depth_block = kernel.estimate(self.depth)
         panel_bytes = self.depth_block * window * self.width * size
         panels = tiles(kernel.estimate(self.column), self.width)
-        self.block_panels = _even_block(panels, max(kernel.machine.l2_bytes // 2 // panel_bytes, 1))
+        self.block_panels = even_block(panels, max(kernel.machine.l2_bytes // 2 // panel_bytes, 1))
         self.row_block: int | None = None
         if kernel.wants_threads and prod(map(kernel.estimate, self.batch)) < 8:
             # Panels are shared out first, as tasks on the same panels would each pack them.
             self.block_panels = min(self.block_panels, max(panels // 4, 1))
             if self.rows and (panels < 4 or not isinstance(kernel.extents[self.column], int)):
-                self.row_block = self.height * _even_block(
+                self.row_block = self.height * even_block(
                     tiles(kernel.extents[self.rows[-1]], self.height), TILES_A_TASK
                 )
 
@@ -213,7 +224,26 @@ class Contraction:
                 number = quotient(origin[self.column], self.width) + first + panel
                 where = [*batch, number, *self._in_panel(local | {self.depth: indices[self.depth]})]
                 moved[self.paneled.position] = self.constant, where
+                self._fetch_next_block(where, origin, sizes, local)
             self.kernel.emit(b, indices, moved)
+
+    def _fetch_next_block(self, where: list[Index], origin: Origin, sizes: Origin, local: Origin) -> None:
+        assert self.constant
+        shape, depths = self.constant.type.shape, [self.depth, *self.inner_depths]
+        first = [*where[: -len(depths) - 1], origin[self.depth], *[0] * len(depths)]
+        steps = self.depth_block * prod(shape[len(shape) - len(depths) : -1])
+        is_cut = self.depth_block < self.kernel.estimate(self.depth)
+        start = _flat(first, shape) + steps * self.width * (1 if is_cut else self.block_panels)
+        row, step = (_flat([local[dim] for dim in dims], [sizes[dim] for dim in dims]) for dims in (self.rows, depths))
+        rows = prod(sizes[dim] for dim in self.rows)
+        fetch_ahead(self.b, self.kernel, self.constant, start, (row, rows, self.height), (step, steps))
+
+
+def _flat(indices: Sequence[Index], shape: Sequence[Index]) -> Index:
+    position: Index = 0
+    for index, size in zip(indices, shape, strict=True):
+        position = position * size + index
+    return position
 
 
 def allow_fused_multiply_add(kernel: Kernel) -> None:

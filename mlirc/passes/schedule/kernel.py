@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
-from mlirc.dialects import krnl, linalg, memref
-from mlirc.dialects.arith.operators import Index, known, maximum, tiles
+from mlirc.dialects import arith, krnl, linalg, memref
+from mlirc.dialects.arith.operators import Index, as_value, known, maximum, tiles
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.access import is_pure
 from mlirc.ir.affine import AffineMap
@@ -132,6 +132,23 @@ class Kernel:
             with krnl.section(b, cls):
                 emit_point(b, op, indices[: len(self.parallels)])
 
+    def finish(self, b: Builder, indices: Sequence[Index], sum: Value) -> list[tuple[Value, Value, list[Value]]]:
+        """For an element whose whole `sum` is known: what to store, in which memref and where."""
+        output, before, after = self.op.outputs[0], self.sections.get(krnl.Before), self.sections.get(krnl.After)
+
+        def place(op: linalg.Structured, number: int) -> tuple[Value, list[Value]]:
+            return op.operands[number], [as_value(b, each) for each in op.indexing_maps[number].evaluate(indices)]
+
+        def computed(op: linalg.Structured, total: Value | None) -> Value:
+            def load(number: int) -> Value:
+                return total if total and op.operands[number] is output else b(memref.Load, *place(op, number))
+
+            return op.inline_body(b, indices, load)[0]
+
+        total = (computed(before, None) if before else b(memref.Load, *place(self.op, -1))) + sum
+        stores = [] if after and after.outputs[0] is output else [(total, *place(self.op, -1))]
+        return [*stores, (computed(after, total), *place(after, -1))] if after else stores
+
     def grain(self, tasks: Index, cost_of_each: Index) -> Index | None:
         """How many tasks make up a thread's least share; None if the whole is known to be less than two shares."""
         if not self.wants_threads:
@@ -143,6 +160,16 @@ class Kernel:
 
     def size(self, dims: list[int]) -> Index:
         return prod(self.extents[dim] for dim in dims)
+
+
+def product_of(kernel: Kernel) -> list[Access] | None:
+    """The two inputs, if the body only adds their product to the output."""
+    *inputs, old = kernel.body.arguments
+    *ops, end = kernel.body.ops
+    if len(inputs) != 2 or len(kernel.accesses) != 3 or [type(op) for op in ops] != [arith.MulF, arith.AddF]:
+        return None
+    is_plain = {*ops[0].operands} == {*inputs} and {*ops[1].operands} == {ops[0].result, old}
+    return kernel.accesses[:2] if is_plain and end.operands == ops[1].results else None
 
 
 def _is_harmless(op: Op) -> bool:

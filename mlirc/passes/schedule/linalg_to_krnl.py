@@ -9,12 +9,14 @@ from mlirc.ir.affine import AffineMap
 from mlirc.ir.types import MemRefType, StridedLayout, TensorType
 from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.machine import Machine
+from mlirc.passes.schedule.borders import fill_only_borders
 from mlirc.passes.schedule.contraction import allow_fused_multiply_add, as_contraction
 from mlirc.passes.schedule.kernel import Kernel, has_unknown_row_stride
 from mlirc.passes.schedule.merging import merge_loops, order_loops
 from mlirc.passes.schedule.neighbours import bring_finisher, bring_initializer, can_have_neighbours
 from mlirc.passes.schedule.streaming import schedule_streaming
 from mlirc.passes.schedule.timing import timed
+from mlirc.passes.schedule.winograd import as_winograd
 
 _DEFAULT = Machine()
 
@@ -80,7 +82,7 @@ def _schedule(b: Builder, op: linalg.Structured, machine: Machine, parallel: boo
     kernel = Kernel(b, op, before and ops[0], after and ops[-1], machine, parallel)
     allow_fused_multiply_add(kernel)
     with timed(b, ops):
-        contraction = as_contraction(b, kernel)
+        contraction = as_winograd(b, kernel) or as_contraction(b, kernel)
         contraction.build() if contraction else schedule_streaming(b, kernel)
     for each in ops:
         each.erase()
@@ -107,6 +109,8 @@ def convert_linalg_to_krnl(
     for copy in root.walk(memref.Copy) if optimize else ():
         b.before(copy)
         _strided_copy_as_linalg(b, copy)
+    if optimize:
+        fill_only_borders(b, root, machine)
     # Inner ops come first, so that a body is final when it is copied; then reductions, which take in their neighbours.
     inner_first = root.walk(linalg.Structured)[::-1]
     for op in sorted(inner_first, key=_turn):

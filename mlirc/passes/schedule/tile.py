@@ -274,6 +274,8 @@ class Tile:
         needed = [op for op in body.ops if op in body.effects or not _is_address(op)]
         for row in self._points([dim for dim in body.plan.tile if dim != self.lane]):
             for op, point in product(needed, [row] if self.lane is None else self._lane_points(row)):
+                if isinstance(op, memref.Prefetch) and any(row.values()):
+                    continue
                 if op not in accesses:
                     is_read = isinstance(op, memref.Load | memref.Prefetch)
                     if op in body.effects and not is_read and self.lane not in body.dims[op]:

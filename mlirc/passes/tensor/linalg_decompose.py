@@ -14,6 +14,7 @@ from mlirc.ir.affine import AffineMap, dims
 from mlirc.ir.elements import DenseAttr
 from mlirc.ir.types import FloatType, TensorType
 from mlirc.passes.tensor.linalg_checks import check_structured
+from mlirc.passes.tensor.toom_cook import Matrix, transforms
 from mlirc.rewrite import Lowering
 
 _decompositions = Lowering()
@@ -100,25 +101,11 @@ def _unpack(op: linalg.UnPack, b: Builder) -> Op:
     return _rearrange(op, b, subscripts, None)
 
 
-def _with_roots(roots: Sequence[float]) -> list[float]:
-    """The coefficients of the monic polynomial, lowest first."""
-    coefficients = [1.0]
-    for root in roots:
-        coefficients = [up - root * c for up, c in zip([0.0, *coefficients], [*coefficients, 0.0], strict=True)]
-    return coefficients
-
-
-def _winograd_matrix(op: linalg.Winograd) -> list[list[float]]:
-    """The Toom-Cook matrix that this step multiplies by, for the points 0, 1, -1, 2, -2 and infinity."""
-    m, r, tile = op.m_r_tile
-    points = (0, 1, -1, 2, -2)[: tile - 1]
-    others = {point: [each for each in points if each != point] for point in points}
-    if isinstance(op, linalg.WinogradInputTransform):
-        return [[*_with_roots(others[point]), 0] for point in points] + [_with_roots(points)]
-    if isinstance(op, linalg.WinogradOutputTransform):
-        return [[*(point**power for point in points), power == m - 1] for power in range(m)]
-    scales = {point: math.prod(point - each for each in others[point]) for point in points}
-    return [[point**power / scales[point] for power in range(r)] for point in points] + [[0] * (r - 1) + [1]]
+def _winograd_matrix(op: linalg.Winograd) -> Matrix:
+    matrices = transforms(*op.m_r_tile[:2])
+    if isinstance(op, linalg.WinogradFilterTransform):
+        return matrices.filter
+    return matrices.input if isinstance(op, linalg.WinogradInputTransform) else matrices.output
 
 
 @_decompositions(linalg.Winograd)
