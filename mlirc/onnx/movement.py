@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 from mlirc.dialects import tensor
@@ -13,6 +14,8 @@ from mlirc.onnx.elements import np
 from mlirc.onnx.scalars import common_type, scalar, where
 from mlirc.onnx.scope import Shape, canonical, extent, part_size, require, same, scope
 from mlirc.onnx.tensors import MOST_LISTED, Tensor, computed, full, known, positions, require_all
+
+MOST_GROWTH = 8  # of a constant that is padded while compiling
 
 
 def replaced(each_axis: Sequence[Any], axis: int, *new: Any) -> list[Any]:
@@ -27,6 +30,9 @@ def sliced(x: Tensor, starts: Shape, sizes: Shape, steps: Shape) -> Tensor:
     if 0 in sizes:
         return full(sizes, 0, x.dtype)
     is_static = not any(isinstance(each, Value) for each in (*starts, *sizes, *steps))
+    if x.is_known and is_static and x.source.is_constant and x.size <= x.source.array.size:
+        ends = [start + size * step for start, size, step in zip(starts, sizes, steps, strict=True)]
+        return known(x.array[*map(slice, starts, [None if end < 0 else end for end in ends], steps)], x.dtype)
     if (x.is_known and is_static) or not all(isinstance(step, int) and step > 0 for step in steps):
         moves = list(zip(starts, steps, strict=True))
         return Tensor.elementwise(
@@ -46,7 +52,12 @@ def padded(x: Tensor, before: Shape, after: Shape, element: Any = 0) -> Tensor:
     if all(amount == 0 for amount in (*before, *after)):
         return x
     shape = [extent(low + size + high) for low, size, high in zip(before, x.shape, after, strict=True)]
-    return computed(tensor.pad(scope().b, x.value, before, after, scalar(element, x.dtype).value), shape, x.dtype)
+    filler = scalar(element, x.dtype)
+    if x.is_known and x.source.is_constant and filler.is_constant and all(isinstance(size, int) for size in shape):
+        if prod(shape) <= MOST_GROWTH * x.source.array.size:
+            amounts = list(zip(before, after, strict=True))
+            return known(np.pad(x.array, amounts, constant_values=filler.held), x.dtype)
+    return computed(tensor.pad(scope().b, x.value, before, after, filler.value), shape, x.dtype)
 
 
 def concatenated(parts: Sequence[Tensor], axis: int) -> Tensor:

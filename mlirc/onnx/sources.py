@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, count, islice, pairwise
 from typing import Any
 
 from mlirc.dialects import tensor, views
@@ -107,6 +107,10 @@ def regrouped(value: Value, old: Shape, new: Shape) -> Value:
         return tensor.expand_shape(b, value, [], [1] * len(new))
     if not new:
         return tensor.collapse_shape(b, views.cast(b, value, tensor_type([1] * len(old), value.type.element)), [])
+    if len(old) < len(new) and (groups := _groups(old, new)):
+        return tensor.expand_shape(b, value, groups, new)
+    if len(old) > len(new) and (groups := _groups(new, old)):
+        return tensor.collapse_shape(b, value, groups)
     old_ends, new_ends = (_ends_by_size(shape) for shape in (old, new))
     shared = [size for size in old_ends if size in new_ends]
     joined, split = (
@@ -115,6 +119,16 @@ def regrouped(value: Value, old: Shape, new: Shape) -> Value:
     )
     value = tensor.collapse_shape(b, value, joined) if len(joined) < len(old) else value
     return tensor.expand_shape(b, value, split, new) if len(split) < len(new) else value
+
+
+def _groups(coarse: Shape, fine: Shape) -> list[tuple[int, ...]] | None:
+    """The axes of `fine` that make up each of `coarse`, if it only splits them."""
+    cuts = [0]
+    for size in coarse[:-1]:
+        ends = range(cuts[-1] + 1, len(fine))
+        cuts += islice((end for end in ends if product(fine[cuts[-1] : end]) == product([size])), 1)
+    is_whole = len(cuts) == len(coarse) and 0 not in coarse
+    return [tuple(range(*pair)) for pair in pairwise([*cuts, len(fine)])] if is_whole else None
 
 
 def _ends_by_size(shape: Shape) -> dict[Any, int]:

@@ -1,10 +1,13 @@
 """Ops that spread each element over a window of the result: the adjoints of convolution and pooling."""
 
+from itertools import chain
+from math import prod
 from typing import Any
 
-from mlirc.dialects.arith.operators import Index, maximum, quotient, remainder
+from mlirc.dialects.arith.operators import Index, maximum, quotient, remainder, tiles
+from mlirc.ir import Value
 from mlirc.onnx.definitions import Ints, onnx_op, sizes_in
-from mlirc.onnx.movement import flipped, ranked, row_of, sliced, split_axis
+from mlirc.onnx.movement import flipped, padded, ranked, row_of, sliced, split_axis
 from mlirc.onnx.ops.indexing import cropped_and_padded
 from mlirc.onnx.ops.products import matrix_product, transposed
 from mlirc.onnx.ops.shapes import checked_shape
@@ -42,6 +45,36 @@ def _overlapped(blocks: Tensor, strides: Ints, dilations: Ints) -> Tensor:
     return repeat(flat.shape[2], [full(shape, 0, blocks.dtype)], add_tap)[0]
 
 
+def _by_phases(
+    x: Tensor, w: Tensor, bias: Tensor | None, strides: Ints, dilations: Ints, cut_before: Any, cut_after: Any
+) -> Tensor:
+    """The outputs at each offset within a stride are a convolution, with every so many taps of the flipped kernel.
+
+    `w` has the shape (group, channel, filter, kernel...).
+    """
+    (group, channels, filters, *kernel), rank, batch = w.shape, len(strides), x.shape[0]
+    taps = [tiles(size, stride) for size, stride in zip(kernel, strides, strict=True)]
+    spare = [count * stride - size for count, stride, size in zip(taps, strides, kernel, strict=True)]
+    w = padded(w, [0] * w.rank, [0, 0, 0, *spare]).reshape([*w.shape[:3], *chain(*zip(taps, strides, strict=True))])
+    tap_axes, phase_axes = range(3, w.rank, 2), range(4, w.rank, 2)
+    w = flipped(w, tap_axes).transpose([0, *phase_axes, 2, 1, *tap_axes])
+    w = w.reshape([group * prod(strides) * filters, channels, *taps])
+    if bias:
+        same_shape(bias.shape, [group * filters], "numbers of biases and filters")
+        bias = bias.reshape([group, 1, filters]).broadcast_to([group, prod(strides), filters]).reshape(w.shape[:1])
+    cuts = cut_before, [cut + more for cut, more in zip(cut_after, spare, strict=True)]
+    axes = list(zip(taps, strides, dilations, strict=True))
+    margins = ([0, 0, *((n - 1) * step - cut // s for cut, (n, s, step) in zip(c, axes, strict=True))] for c in cuts)
+    x = cropped_and_padded(x, *margins, 0)
+    y = convolve(x, w, bias, Window(x, taps, (), dilations, (), "VALID"), group)
+    places = y.shape[2:]
+    y = y.reshape([batch, group, *strides, filters, *places])
+    y = y.transpose([0, 1, 2 + rank, *chain(*((3 + rank + axis, 2 + axis) for axis in range(rank)))])
+    y = y.reshape([batch, group * filters, *map(product, zip(places, strides, strict=True))])
+    rests = ([0, 0, *(0 if s == 1 else 0 - cut % s for cut, s in zip(c, strides, strict=True))] for c in cuts)
+    return cropped_and_padded(y, *rests, 0)
+
+
 @onnx_op("ConvTranspose")
 def conv_transpose(
     x: Tensor,
@@ -57,7 +90,7 @@ def conv_transpose(
     pads: Ints = (),
     strides: Ints = (),
 ) -> Tensor:
-    """One matrix product gives the window of each input element, so no zero between the strides is multiplied."""
+    """No zero between the strides is multiplied. Failing `_by_phases`, one product gives each element's window."""
     require(w.rank == x.rank > 2, f"has weights of rank {w.rank} for an input of rank {x.rank}")
     same(x.shape[1], w.shape[0], "numbers of channels in the input and the weights")
     (batch, _, *places), kernel, rank = x.shape, kernel_of(w, kernel_shape), x.rank - 2
@@ -75,12 +108,10 @@ def conv_transpose(
         cut_after[axis] = extents[axis] - cut_before[axis] - size
     dtype, grouped, filters = common_type(x, w, bias), split_axis(w, 0, group), w.shape[1] * group
     channels = grouped.shape[1]
-    if set(strides) == {1}:  # Then it is a convolution with the kernel flipped, which needs no room for the windows.
-        reach = [extent - size for extent, size in zip(extents, places, strict=True)]
-        before, after = ([0, 0, *(a - b for a, b in zip(reach, cuts, strict=True))] for cuts in (cut_before, cut_after))
-        x, kernel_axes = cropped_and_padded(x, before, after, 0), range(3, grouped.rank)
-        w = flipped(grouped, kernel_axes).transpose([0, 2, 1, *kernel_axes]).reshape([filters, channels, *kernel])
-        return convolve(x, w, bias, Window(x, kernel, (), dilations, (), "VALID"), group)
+    if all(1 in pair for pair in zip(strides, dilations, strict=True)) and not any(
+        isinstance(n, Value) for n in kernel
+    ):
+        return _by_phases(x, grouped, bias, strides, dilations, cut_before, cut_after)
     weights = transposed(grouped.widen().reshape([group, channels, product(w.shape[1:])]))
     blocks = matrix_product(weights, x.widen().reshape([batch, group, channels, product(places)]))
     y = _overlapped(blocks.reshape([batch, filters, *kernel, *places]), strides, dilations)

@@ -70,7 +70,7 @@ def _plan(b: Builder, block: Block) -> None:
 
 
 def memref_plan_arena(root: Op) -> None:
-    """Place the buffers of static size that a function allocates and frees in one arena, which each call has its own of."""
+    """Place the buffers of static size that a function allocates and frees in one arena for each call."""
     b = Builder(root)
     for function in [root] if isinstance(root, func.Func) else root.walk(func.Func):
         for block in function.body.blocks:

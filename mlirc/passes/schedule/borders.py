@@ -11,7 +11,6 @@ from mlirc.ir import Builder, Op, Value
 from mlirc.ir.types import byte_size
 from mlirc.passes.machine import Machine
 from mlirc.passes.schedule.lanes import fills_its_bytes
-from mlirc.passes.schedule.timing import timed
 
 LEAST_BYTES = 8 << 10  # a smaller buffer is filled as fast whole
 
@@ -53,8 +52,10 @@ def _overwritten_part(fill: linalg.Structured, positions: dict[Op, int]) -> memr
     return view if is_first and positions[view] > positions[fill] else None
 
 
-def _fill_border(b: Builder, value: Value, view: memref.SubView, lanes: int) -> None:
+def fill_border(b: Builder, fill: linalg.Structured, view: memref.SubView, machine: Machine) -> None:
     """A row is all that follows the last axis with a border. Those that cross the window are filled at both ends."""
+    value: Any = _filler(fill)
+    lanes = max(machine.vector_bytes // byte_size(value.type), 1)
     buffer, sizes = view.source, views.sizes(b, view.source)
     offsets, lengths = (list(map(known, each)) for each in view.window[:2])
     axis = max((n for n, size in enumerate(sizes) if size != lengths[n]), default=0)
@@ -74,17 +75,14 @@ def _fill_border(b: Builder, value: Value, view: memref.SubView, lanes: int) -> 
             b.op(memref.Store, value, rows, [*row, start + column])
 
 
-def fill_only_borders(b: Builder, root: Op, machine: Machine) -> None:
+def find_borders(root: Op) -> dict[linalg.Structured, memref.SubView]:
+    """The fills that are needed only outside a window."""
     positions = {op: position for position, op in enumerate(root.walk())}
-    found = []
+    found = {}
     for op in root.walk(linalg.Structured):
-        value, type = _filler(op), op.operand_types[-1] if op.operands else None
-        if value and type and fills_its_bytes(value.type):
+        if (value := _filler(op)) and fills_its_bytes(value.type):
+            type = op.outputs[0].type
             is_small = type.is_static and type.size * byte_size(value.type) < LEAST_BYTES
             if not is_small and (view := _overwritten_part(op, positions)):
-                found.append((op, value, view))
-    for op, value, view in found:
-        b.before(view)
-        with b.located(op), timed(b, [op]):
-            _fill_border(b, value, view, max(machine.vector_bytes // byte_size(value.type), 1))
-        op.erase()
+                found[op] = view
+    return found

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple
 
 from mlirc.dialects import memref
-from mlirc.dialects.arith.operators import Index, maximum, minimum, quotient, tiles
+from mlirc.dialects.arith.operators import Index, compare, maximum, minimum, quotient, select, tiles
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.elements import Blob, DenseAttr, ResourceAttr
 from mlirc.ir.traits import SYMBOL
 from mlirc.ir.types import MemRefType, TensorType, byte_size
-from mlirc.passes.schedule.kernel import Kernel
+from mlirc.passes.schedule.kernel import Access, Kernel
 from mlirc.passes.schedule.outlining import unused_name
 
 CACHE_LINE = 64
 MOST_ROWS_THAT_WAIT = 400  # with more, the wait is small beside the work
 
 
-def constant_array(value: Value) -> Any:
+def _constant_array(value: Value) -> Any:
     """The elements' bits as a NumPy view, if `value` is a constant global or a reshape of one; else None."""
     type, source = value.type, value.op
     while isinstance(source, memref.CollapseShape | memref.ExpandShape | memref.Cast):
@@ -34,6 +34,23 @@ def constant_array(value: Value) -> Any:
 
     bits = numpy.frombuffer(contents.data, f"u{byte_size(type.element)}")
     return numpy.broadcast_to(bits, type.size).reshape(type.shape)
+
+
+class Constant(NamedTuple):
+    """An input that can be laid out anew while compiling."""
+
+    array: Any
+    loops: tuple[int, ...]
+    """The one that walks each axis."""
+
+
+def constant_of(kernel: Kernel, access: Access) -> Constant | None:
+    map = kernel.op.indexing_maps[access.position]
+    loops = map.replace(results=tuple(each for each in map.results if each.number is None)).projection
+    array = None if access.is_output or loops is None else _constant_array(access.value)
+    if array is None or not array.size:
+        return None
+    return Constant(array[*(slice(None) if each.number is None else each.number for each in map.results), ...], loops)
 
 
 def aligned_zeros(shape: Sequence[int], dtype: Any) -> Any:
@@ -70,23 +87,28 @@ def packed_global(
     return define_global(b, packed, element)
 
 
-def fetch_ahead(
-    b: Builder, kernel: Kernel, packed: Value, start: Index, row: tuple[Index, Index, int], depth: tuple[Index, int]
-) -> None:
-    """In a register tile: prefetches a share of the panel that starts at element `start` of `packed`.
+def look_ahead(
+    b: Builder, kernel: Kernel, packed: Value, rows: Index, height: int, steps: int
+) -> Callable[[Index, Index, Index], None]:
+    """Gives `fetch(start, row, step)` for a register tile: it prefetches a share of the panel at element `start`.
 
-    A large constant comes from memory, and only the first rows to use a panel would wait for it. So each tile of rows
-    asks for a part of the next. `row` is the index, the count and the tile's height; `depth` the index and the count.
+    A large constant comes from memory, and only the first rows to use a panel would wait for it. So each tile of
+    `height` of the `rows` asks for a part of the next panel, in the course of its `steps`.
     """
-    (index, rows, height), (step, steps), type = row, depth, packed.type
-    width, line = type.shape[-1], CACHE_LINE // byte_size(type.element)
+    type, size = packed.type, byte_size(packed.type.element)
+    width, line = type.shape[-1], CACHE_LINE // size
     is_pointless = isinstance(rows, int) and not height < rows <= MOST_ROWS_THAT_WAIT
-    if is_pointless or type.size * byte_size(type.element) < kernel.machine.l2_bytes // 4:
-        return
+    if is_pointless or type.size * size < kernel.machine.l2_bytes // 4:
+        return lambda start, row, step: None
     lines = tiles(width * height, rows * line) if isinstance(rows, int) else 1
-    with b.after(packed.op):  # type: ignore[arg-type]
-        flat = memref.collapse_shape(b, packed, [list(range(type.rank))])
-    each_step = minimum(tiles(width * height, maximum(rows, 1)), lines * line)
-    first = start + index * quotient(each_step * steps, height) + step * each_step
-    for number in range(lines):
-        b.op(memref.Prefetch, flat, [first + number * line], is_write=False, locality_hint=2, is_data_cache=True)
+    flat = memref.collapse_shape(b, packed, [list(range(type.rank))])
+    share = minimum(tiles(width * height, maximum(rows, 1)), lines * line)
+    each_step = select(compare(rows, ">", height), share, 0)
+    each_row = quotient(each_step * steps, height)
+
+    def fetch(start: Index, row: Index, step: Index) -> None:
+        first = start + row * each_row + step * each_step
+        for number in range(lines):
+            b.op(memref.Prefetch, flat, [first + number * line], is_write=False, locality_hint=2, is_data_cache=True)
+
+    return fetch

@@ -7,7 +7,7 @@ its *rows*. A block of panels stays in L2 while every row passes over it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 from typing import Any
 
@@ -15,8 +15,9 @@ from mlirc.dialects import arith, krnl, memref, scf
 from mlirc.dialects.arith.operators import Index, compare, known, minimum, quotient, remainder, tiles
 from mlirc.ir import Builder, Value
 from mlirc.ir.types import byte_size
-from mlirc.passes.schedule.constants import constant_array, fetch_ahead, packed_global
+from mlirc.passes.schedule.constants import Constant, constant_of, look_ahead, packed_global
 from mlirc.passes.schedule.kernel import Access, Kernel
+from mlirc.passes.schedule.transposing import MOST_COLUMNS
 
 DEPTH_BYTES = 2048  # of a row in one block: long enough to hide loading and storing the tile
 MOST_ROWS = 8  # each takes an address register
@@ -36,9 +37,9 @@ def as_contraction(b: Builder, kernel: Kernel) -> Contraction | None:
     paneled = [each for each in inputs if column in each.dims]
     if column is None or len(inputs) != 2 or len(paneled) != 1 or 0 in kernel.extents:
         return None
-    rows = sorted((dim for dim in varying if dim not in paneled[0].dims), key=kernel.estimate)
-    is_plain = kernel.op.indexing_maps[paneled[0].position].projection is not None
-    constant = constant_array(paneled[0].value) if is_plain and {*kernel.reductions} <= paneled[0].dims else None
+    # The last is unrolled. An outer one of unknown length is a batch, and often 1.
+    rows = sorted((dim for dim in varying if dim not in paneled[0].dims), key=lambda dim: min(kernel.estimate(dim), 6))
+    constant = constant_of(kernel, paneled[0]) if {*kernel.reductions} <= paneled[0].dims else None
     if constant is None and not rows:
         return None
     return Contraction(b, kernel, column, rows, paneled[0], constant)
@@ -71,7 +72,7 @@ def _rows_cost(rows: int, height: int, vectors: int) -> float:
 
 class Contraction:
     def __init__(
-        self, b: Builder, kernel: Kernel, column: int, rows: list[int], paneled: Access, constant: Any
+        self, b: Builder, kernel: Kernel, column: int, rows: list[int], paneled: Access, constant: Constant | None
     ) -> None:
         self.b = b
         self.kernel = kernel
@@ -114,9 +115,9 @@ class Contraction:
         is_one_panel = strides[self.depth] is not None and strides[self.depth] <= self.width  # type: ignore[operator]
         return not is_window and not is_one_panel and prod(map(kernel.estimate, self.rows)) >= ROWS_WORTH_PACKING_FOR
 
-    def _packed_constant(self, array: Any) -> Value:
+    def _packed_constant(self, constant: Constant) -> Value:
         """Indexed by the batch loops that it has, the panel, the reduction loops and the column in the panel."""
-        axes = self.kernel.op.indexing_maps[self.paneled.position].projection
+        array, axes = constant
         outer = [axes.index(dim) for dim in self.batch if dim in axes]
         inner = [axes.index(dim) for dim in (self.depth, *self.inner_depths)]
         element = self.paneled.value.type.element
@@ -191,11 +192,18 @@ class Contraction:
         b, dims = self.b, [self.depth, *self.inner_depths, self.column]
         nest = krnl.Nest(b, 1 + len(dims))
         panels, *depths, columns = nest.loops
-        across, within = nest.block(columns, self.width)
+        strides, unrolled = self.paneled.strides, []
+        turned = next((n for n, dim in enumerate(dims[:-1]) if strides[dim] == 1 != strides[self.column]), None)
+        across, within = nest.block(columns, self.width if turned is None else self.lanes)
         nest.vectorize(within, self.lanes)
-        is_by_rows = self.paneled.strides[self.column] == 1
-        order = [*depths, panels] if is_by_rows else [panels, *depths]
-        with nest.iterate([count, *(sizes[dim] for dim in dims)], [*order, across, within]) as (panel, *rest):
+        if turned is not None:
+            depths[turned], rows = nest.block(depths[turned], min(self.lanes, MOST_COLUMNS))
+            nest.unroll(rows)
+            unrolled.append(rows)
+            order = [panels, across, *depths]
+        else:
+            order = [*depths, panels, across] if strides[self.column] == 1 else [panels, *depths, across]
+        with nest.iterate([count, *(sizes[dim] for dim in dims)], [*order, *unrolled, within]) as (panel, *rest):
             local: Origin = dict(zip(dims, rest, strict=True))
             map = self.kernel.op.indexing_maps[self.paneled.position]
             element = b(memref.Load, self.paneled.value, map.evaluate(self._indices(origin, first + panel, local)))
@@ -203,6 +211,7 @@ class Contraction:
 
     def _multiply(self, origin: Origin, sizes: Origin, first: Index, count: Index, buffer: Value | None) -> None:
         b, dims = self.b, [*self.rows, self.depth, *self.inner_depths, self.column]
+        fetch: Any = self.constant and self._look_ahead(origin, sizes)
         nest = krnl.Nest(b, 1 + len(dims))
         panels, *loops = nest.loops
         rows, depths, tile = loops[: len(self.rows)], loops[len(self.rows) : -1], []
@@ -224,19 +233,26 @@ class Contraction:
                 number = quotient(origin[self.column], self.width) + first + panel
                 where = [*batch, number, *self._in_panel(local | {self.depth: indices[self.depth]})]
                 moved[self.paneled.position] = self.constant, where
-                self._fetch_next_block(where, origin, sizes, local)
+                fetch(where, local)
             self.kernel.emit(b, indices, moved)
 
-    def _fetch_next_block(self, where: list[Index], origin: Origin, sizes: Origin, local: Origin) -> None:
+    def _look_ahead(self, origin: Origin, sizes: Origin) -> Callable[[list[Index], Origin], None]:
+        """Gives what to build in the tile, at a place in the constant, to prefetch the next block of panels."""
         assert self.constant
         shape, depths = self.constant.type.shape, [self.depth, *self.inner_depths]
-        first = [*where[: -len(depths) - 1], origin[self.depth], *[0] * len(depths)]
         steps = self.depth_block * prod(shape[len(shape) - len(depths) : -1])
-        is_cut = self.depth_block < self.kernel.estimate(self.depth)
-        start = _flat(first, shape) + steps * self.width * (1 if is_cut else self.block_panels)
-        row, step = (_flat([local[dim] for dim in dims], [sizes[dim] for dim in dims]) for dims in (self.rows, depths))
-        rows = prod(sizes[dim] for dim in self.rows)
-        fetch_ahead(self.b, self.kernel, self.constant, start, (row, rows, self.height), (step, steps))
+        distance = (
+            steps * self.width * (1 if self.depth_block < self.kernel.estimate(self.depth) else self.block_panels)
+        )
+        fetch = look_ahead(
+            self.b, self.kernel, self.constant, prod(sizes[dim] for dim in self.rows), self.height, steps
+        )
+
+        def build(where: list[Index], local: Origin) -> None:
+            start = _flat([*where[: -len(depths) - 1], origin[self.depth], *[0] * len(depths)], shape) + distance
+            fetch(start, *(_flat([local[n] for n in dims], [sizes[n] for n in dims]) for dims in (self.rows, depths)))
+
+        return build
 
 
 def _flat(indices: Sequence[Index], shape: Sequence[Index]) -> Index:

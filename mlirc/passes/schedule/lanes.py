@@ -147,7 +147,7 @@ class Widener:
     def load(self, base: Value, indices: Sequence[Lanes]) -> Value:
         b, type = self.b, self.type(base.type.element)
         first, stride = self._address(base, indices)
-        if not (isinstance(stride, int) and 0 < stride <= WIDEST_SHUFFLED_STRIDE and _has_unit_rows(base)):
+        if not (isinstance(stride, int) and 0 < stride <= WIDEST_SHUFFLED_STRIDE and has_unit_rows(base)):
             return b(vector.Gather, base, first, self._offsets(stride), self.mask, b.constant(0, type), type=type)
         if stride == 1 and self.is_full:
             return b(vector.Load, base, first, type=type)
@@ -159,7 +159,7 @@ class Widener:
 
     def store(self, value: Lanes, base: Value, indices: Sequence[Lanes]) -> None:
         first, stride = self._address(base, indices)
-        if stride != 1 or not _has_unit_rows(base):
+        if stride != 1 or not has_unit_rows(base):
             self.b.op(vector.Scatter, base, first, self._offsets(stride), self.mask, self.vector(value))
         elif self.is_full:
             self.b.op(vector.Store, self.vector(value), base, first)
@@ -167,5 +167,5 @@ class Widener:
             self.b.op(vector.MaskedStore, base, first, self.mask, self.vector(value))
 
 
-def _has_unit_rows(base: Value) -> bool:
+def has_unit_rows(base: Value) -> bool:
     return base.type.strided.strides[-1:] == (1,)

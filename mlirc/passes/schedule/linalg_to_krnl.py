@@ -9,7 +9,7 @@ from mlirc.ir.affine import AffineMap
 from mlirc.ir.types import MemRefType, StridedLayout, TensorType
 from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.machine import Machine
-from mlirc.passes.schedule.borders import fill_only_borders
+from mlirc.passes.schedule.borders import fill_border, find_borders
 from mlirc.passes.schedule.contraction import allow_fused_multiply_add, as_contraction
 from mlirc.passes.schedule.kernel import Kernel, has_unknown_row_stride
 from mlirc.passes.schedule.merging import merge_loops, order_loops
@@ -109,12 +109,11 @@ def convert_linalg_to_krnl(
     for copy in root.walk(memref.Copy) if optimize else ():
         b.before(copy)
         _strided_copy_as_linalg(b, copy)
-    if optimize:
-        fill_only_borders(b, root, machine)
+    borders = find_borders(root) if optimize else {}
     # Inner ops come first, so that a body is final when it is copied; then reductions, which take in their neighbours.
     inner_first = root.walk(linalg.Structured)[::-1]
     for op in sorted(inner_first, key=_turn):
-        if op.is_erased:
+        if op.is_erased or op in borders:
             continue
         if any(isinstance(type, TensorType) for type in op.operand_types):
             raise op.error("must be bufferized before it can become loops")
@@ -125,3 +124,7 @@ def convert_linalg_to_krnl(
         else:
             _plain_nest(b, op)
             op.erase()
+    for fill, view in borders.items():  # only now, as a nest would come between an op and its neighbours
+        with b.before(view), b.located(fill), timed(b, [fill]):
+            fill_border(b, fill, view, machine)
+        fill.erase()

@@ -33,7 +33,7 @@ def _without_unit_loops(expr: AffineExpr, size: int | None, ranges: Sequence[int
 def order_loops(b: Builder, op: linalg.Structured, leading: int = -1) -> linalg.Structured:
     """First the loops of the operand at `leading`, as its axes are; then the rest, longest stride first."""
     first, kinds, ranges = op.indexing_maps[leading].projection, op.iterator_types, op.static_ranges()
-    if first is None or op.walk(linalg.Index) or any(kinds[loop] == "reduction" for loop in first):
+    if first is None or any(kinds[loop] == "reduction" for loop in first):
         return op
     rest = [loop for loop in range(len(kinds)) if loop not in first]
     if rest and can_reassociate(op) and isinstance(op.inputs[0].type if op.inputs else None, MemRefType):
@@ -45,7 +45,11 @@ def order_loops(b: Builder, op: linalg.Structured, leading: int = -1) -> linalg.
     for map, type in zip(op.indexing_maps, op.operand_types, strict=True):
         results = [_without_unit_loops(*each, ranges) for each in zip(map.results, linalg.shape_of(type), strict=True)]
         maps.append(AffineMap.of(len(kinds), [each.evaluate(renamed) for each in results]))
-    return op if tuple(maps) == op.indexing_maps else _remade(b, op, op.operands, maps, [kinds[loop] for loop in order])
+    if tuple(maps) == op.indexing_maps:
+        return op
+    for position in op.walk(linalg.Index):
+        position.dim = order.index(position.dim) if position.enclosing(linalg.Structured) is op else position.dim
+    return _remade(b, op, op.operands, maps, [kinds[loop] for loop in order])
 
 
 def _walks_as_one(value: Value, map: AffineMap, first: int) -> bool:

@@ -9,7 +9,7 @@ from mlirc.dialects import func, linalg, memref
 from mlirc.ir import Op, Value
 from mlirc.ir.access import is_pure
 from mlirc.ir.types import MemRefType, byte_size
-from mlirc.passes.schedule.kernel import has_unknown_row_stride, is_vectorizable
+from mlirc.passes.schedule.kernel import has_unknown_row_stride, is_vectorizable, loop_strides
 
 MOST_DEPTH_BYTES = 6400  # a longer product is cut into blocks, and its neighbours cost little beside it
 MOST_FINISHING_OPS = 64
@@ -80,6 +80,14 @@ def bring_initializer(op: linalg.Structured) -> linalg.Structured | None:
     return earlier
 
 
+def _transposes(op: linalg.Structured, source: Value) -> bool:
+    """Whether the rows of `source` are columns of another operand, which a tile would have to gather or scatter."""
+    loops = op.indexing_maps[op.operands.index(source)].projection
+    rows = [loop for loop, size in zip(loops, source.type.shape, strict=True) if size != 1][-1:]
+    arrays = [pair for pair in zip(op.operand_types, op.indexing_maps, strict=True) if pair[0].is_memory]
+    return any(loop_strides(*each)[loop] not in (0, 1) for each in arrays for loop in rows)
+
+
 def bring_finisher(op: linalg.Structured) -> linalg.Structured | None:
     """The next op to use the output, if it reads each element once. `op` moves to just before it."""
     output, fresh, releases = op.outputs[0], set(), []
@@ -100,7 +108,7 @@ def bring_finisher(op: linalg.Structured) -> linalg.Structured | None:
     uses = {(value, map) for value, map in pairs if value.type.is_memory and _buffer_of(value) is _buffer_of(output)}
     if len(uses) != 1 or not all(value is output and map.is_permutation for value, map in uses):
         return None
-    if _buffer_of(later.outputs[0]) in _buffers(op.inputs):
+    if _buffer_of(later.outputs[0]) in _buffers(op.inputs) or _transposes(later, output):
         return None
     op.move_before(later)
     for release in releases:

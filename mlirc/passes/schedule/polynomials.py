@@ -1,4 +1,4 @@
-"""exp, tanh and erf as arithmetic that vectorises, good to a few ulp over the whole range."""
+"""exp, log, tanh, erf and their kin as arithmetic that vectorises, good to a few ulp over the whole range."""
 
 from __future__ import annotations
 
@@ -93,6 +93,42 @@ def _exp(b: Builder, x: Value) -> Value:
     return _multiply_add(b, q, first, first) * _power_of_two(b, n - half, x)
 
 
+def _expm1(b: Builder, x: Value) -> Value:
+    element = element_of(x.type)
+    precision = _PRECISIONS[element]
+    n, q = _reduced(b, _limited(_limited(x, "<", -2 * precision.tanh_limit), ">", precision.exp_range[1]), biases=2)
+    half = b(arith.ShRSI, n, 1)
+    first, inverse = _power_of_two(b, half, x), _power_of_two(b, 2 * element.format.bias - (n - half), x)
+    return b(math.CopySign, _multiply_add(b, q, first, first - inverse) * _power_of_two(b, n - half, x), x)
+
+
+def _log(b: Builder, x: Value) -> Value:
+    """With x = 2^n * (1 + f) and s = f / (2 + f), it is n ln(2) + 2 atanh(s)."""
+    element = element_of(x.type)
+    precision, format = _PRECISIONS[element], element.format
+    unit, root = 2.0**format.fraction_bits, format.to_bits(0.5**0.5)
+    is_subnormal = compare(x, "<", 2.0 ** (1 - format.bias))
+    bits = b(arith.Bitcast, select(is_subnormal, x * unit, x), type=with_element(x.type, IntegerType(element.width)))
+    bits += format.to_bits(1.0) - root
+    f = b(arith.Bitcast, (bits & (int(unit) - 1)) + root, type=x.type) - 1.0
+    exponent = b(arith.Bitcast, b(arith.ShRUI, bits, format.fraction_bits) | format.to_bits(unit), type=x.type)
+    n = exponent - select(is_subnormal, unit + format.bias + format.fraction_bits, unit + format.bias, x.type)
+    s = f / (f + 2.0)
+    square = s * s
+    rest = square * _series(b, square, square * square, [2 / (2 * k + 3) for k in range(len(precision.series) - 1)])
+    small = _multiply_add(b, n, precision.ln2[1], _multiply_add(b, s, rest - f, f))
+    finite = select(compare(x, "<", scalar.inf), _multiply_add(b, n, precision.ln2[0], small), x)
+    return select(compare(x, "<=", 0.0), select(compare(x, "==", 0.0), -scalar.inf, scalar.nan, x.type), finite)
+
+
+def _log1p(b: Builder, x: Value) -> Value:
+    """The last term makes up for the rounding of the sum."""
+    whole = x + 1.0
+    logarithm = _log(b, whole)
+    is_ordinary = compare(b(math.AbsF, logarithm), "<", scalar.inf)
+    return select(is_ordinary, b(math.CopySign, logarithm + (x - (whole - 1.0)) / whole, x), logarithm)
+
+
 def _tanh(b: Builder, x: Value) -> Value:
     size = _limited(b(math.AbsF, x), ">", _PRECISIONS[element_of(x.type)].tanh_limit)
     n, q = _reduced(b, size + size, biases=1)
@@ -112,7 +148,14 @@ def _erf(b: Builder, x: Value) -> Value:
 
 
 # Each with the width of the widest float that it is good for.
-_APPROXIMATIONS = {math.Exp: (_exp, 64), math.Tanh: (_tanh, 64), math.Erf: (_erf, 32)}
+_APPROXIMATIONS = {
+    math.Exp: (_exp, 64),
+    math.ExpM1: (_expm1, 64),
+    math.Log: (_log, 64),
+    math.Log1p: (_log1p, 64),
+    math.Tanh: (_tanh, 64),
+    math.Erf: (_erf, 32),
+}
 
 
 def _lowering(only_in_linalg: bool) -> Lowering:
@@ -132,5 +175,5 @@ def _lowering(only_in_linalg: bool) -> Lowering:
 
 
 def math_polynomial_approximation(root: Op, *, only_in_linalg: bool = False) -> None:
-    """Replace exp, tanh and erf by polynomials."""
+    """Replace exp, expm1, log, log1p, tanh and erf by polynomials."""
     _lowering(only_in_linalg).apply(root)

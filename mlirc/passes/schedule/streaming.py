@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 from math import prod
-from typing import Any
 
 from mlirc.dialects import krnl
 from mlirc.dialects.arith.operators import Index, minimum, tiles
 from mlirc.ir import Builder, Value
-from mlirc.passes.schedule.constants import constant_array, packed_global
+from mlirc.passes.schedule.constants import constant_of, packed_global
+from mlirc.passes.schedule.contraction import even_block
 from mlirc.passes.schedule.kernel import Access, Kernel, can_reassociate
 from mlirc.passes.schedule.lanes import WIDEST_SHUFFLED_STRIDE
+from mlirc.passes.schedule.transposing import MOST_COLUMNS
 
 ENOUGH_TASKS = 32
 VECTORS_A_TASK = 512
 ROWS_SHARING_A_LOAD = 4
+MOST_TAPS = 16
 SHORT_BODY = 16
 MOST_TILE_OPS = 512  # bounds the time to compile
-
-
-def _movable_constant(kernel: Kernel, access: Access) -> Any:
-    """The elements of an input that can be laid out anew while compiling, or None."""
-    is_plain = not access.is_output and kernel.op.indexing_maps[access.position].projection is not None
-    return constant_array(access.value) if is_plain else None
 
 
 def _moved_constants(b: Builder, kernel: Kernel, lane: int | None) -> dict[int, tuple[Value, list[int]]]:
@@ -30,8 +26,8 @@ def _moved_constants(b: Builder, kernel: Kernel, lane: int | None) -> dict[int, 
     moved = {}
     for access in kernel.accesses:
         if lane is not None and access.strides[lane] not in (0, 1):
-            if (array := _movable_constant(kernel, access)) is not None and array.size:
-                loops = kernel.op.indexing_maps[access.position].projection
+            if constant := constant_of(kernel, access):
+                array, loops = constant
                 last = loops.index(lane)
                 others = [axis for axis in range(len(loops)) if axis != last]
                 packed = packed_global(b, array, access.value.type.element, [], last, others, array.shape[last])
@@ -39,11 +35,23 @@ def _moved_constants(b: Builder, kernel: Kernel, lane: int | None) -> dict[int, 
     return moved
 
 
+def _turned_along(kernel: Kernel, access: Access, lane: int) -> int | None:
+    """For an input that the lanes would gather: a loop along which blocks of it can be loaded and transposed."""
+    stride = access.strides[lane]
+    if kernel.reductions or access.is_output or (stride is not None and 0 <= stride <= WIDEST_SHUFFLED_STRIDE):
+        return None
+    last = kernel.op.indexing_maps[access.position].results[-1].dims()
+    rows = [dim for dim in last if access.strides[dim] == 1 and kernel.estimate(dim) >= 4]
+    return rows[0] if rows and lane not in last and constant_of(kernel, access) is None else None
+
+
 def _cost_per_element(kernel: Kernel, dim: int, lanes: int) -> float:
     cost: float = kernel.body_cost
     for access in kernel.accesses:
         stride = access.strides[dim]
-        if stride not in (0, 1) and _movable_constant(kernel, access) is None:
+        if _turned_along(kernel, access, dim) is not None:
+            cost += lanes.bit_length()
+        elif stride not in (0, 1) and constant_of(kernel, access) is None:
             is_shuffled = not access.is_output and stride and 0 < stride <= WIDEST_SHUFFLED_STRIDE
             cost += 2 * stride if is_shuffled and stride else 2 * lanes
     extent = max(kernel.estimate(dim), 1)
@@ -69,6 +77,36 @@ def _vectors_per_tile(kernel: Kernel, dim: int, lanes: int) -> int:
     return max(min(most, tiles(kernel.estimate(dim), lanes)), 1)
 
 
+def _sliding_window(kernel: Kernel, lane: int) -> tuple[int, int] | None:
+    """The innermost parallel loop and short reduction whose sum is a subscript, as in a pool."""
+    for access in kernel.accesses:
+        for subscript in reversed(kernel.op.indexing_maps[access.position].results):
+            places, taps = (sorted(subscript.dims() & {*each}) for each in (kernel.parallels, kernel.reductions))
+            if len(places) == len(taps) == 1 and lane not in places and 1 < kernel.estimate(taps[0]) <= MOST_TAPS:
+                return places[0], taps[0]
+    return None
+
+
+def _tile(kernel: Kernel, parallels: list[int], lane: int, lanes: int) -> dict[int, int]:
+    """The iterations of each loop in the register tile."""
+    room = max(MOST_TILE_OPS // kernel.body_cost, 1)
+    if lane in kernel.reductions:
+        rows = [dim for dim in parallels if kernel.extents[dim] != 1][-1:]
+        if rows and any(rows[0] not in each.dims for each in kernel.accesses):
+            return {rows[0]: ROWS_SHARING_A_LOAD, lane: 2 * lanes}
+    elif (window := _sliding_window(kernel, lane)) and can_reassociate(kernel.op):
+        # Neighbouring places share their loads, and all share those of the weights.
+        (place, tap), taps = window, kernel.estimate(window[1])
+        places = min(kernel.machine.vector_registers // 4, room // taps)
+        if places > 1:
+            vectors = 2 if kernel.estimate(lane) > lanes and 2 * places * taps <= room // 2 else 1
+            return {place: even_block(kernel.extents[place], places), tap: taps, lane: vectors * lanes}
+    turned = [dim for access in kernel.accesses if (dim := _turned_along(kernel, access, lane)) is not None]
+    if turned and room >= 4:
+        return {turned[0]: min(lanes, MOST_COLUMNS, 1 << room.bit_length() - 2), lane: lanes}
+    return {lane: lanes * _vectors_per_tile(kernel, lane, lanes)}
+
+
 def schedule_streaming(b: Builder, kernel: Kernel) -> None:
     lanes = kernel.lanes
     lane = _vector_dim(kernel, lanes)
@@ -81,14 +119,7 @@ def schedule_streaming(b: Builder, kernel: Kernel) -> None:
     if not kernel.is_independent:
         parallels, reductions = [], list(range(len(kernel.extents)))
 
-    tile: dict[int, int] = {}
-    if lane is not None:
-        rows = [dim for dim in parallels if kernel.extents[dim] != 1][-1:]
-        if lane in reductions and rows and any(rows[0] not in each.dims for each in kernel.accesses):
-            tile = {rows[0]: ROWS_SHARING_A_LOAD, lane: 2 * lanes}
-        else:
-            tile = {lane: lanes * _vectors_per_tile(kernel, lane, lanes)}
-
+    tile = {} if lane is None else _tile(kernel, parallels, lane, lanes)
     handles = dict(enumerate(nest.loops))
     shared = _share_among_threads(kernel, nest, handles, parallels, tile, lanes if tile else 1)
     innermost = []

@@ -11,8 +11,9 @@ from mlirc.dialects.arith.operators import Index, as_value, known
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.access import is_pure
 from mlirc.ir.types import FloatType, index
-from mlirc.passes.schedule.lanes import Lanes, Ramp, Widener, can_widen
+from mlirc.passes.schedule.lanes import Lanes, Ramp, Widener, can_widen, has_unit_rows
 from mlirc.passes.schedule.plan import Plan
+from mlirc.passes.schedule.transposing import load_columns
 
 # The kind of `vector.reduction` for each op that may be reassociated, and what each lane starts from. Where
 # repeating the initial value does no harm, that is used.
@@ -91,6 +92,7 @@ class TiledBody:
                 break
             self.first_accumulating -= 1
         self._check_lanes()
+        self.transposed = {load: dim for load in self.ops if (dim := self._unrolled_along_rows(load)) is not None}
         if self.before or self.after:
             self._check_sections(op, kept)
 
@@ -104,6 +106,24 @@ class TiledBody:
                 raise inner.error("is in a section, so it may depend only on which element is accumulated")
             if self.plan.vector_dim in self.dims[inner] and not can_widen(inner):
                 raise inner.error("cannot be vectorized")
+
+    def _unrolled_along_rows(self, load: Op) -> int | None:
+        """For a load whose lanes are in different rows: an unrolled dimension that walks along them."""
+        lane, lanes = self.plan.vector_dim, self.plan.lanes
+        if not isinstance(load, memref.Load) or lane not in self.dims[load] or load.memref in self.dims:
+            return None
+        if not has_unit_rows(load.memref):
+            return None
+        *outer, last = load.indices
+        moving = self.dims_of([last]).intersection(self.plan.tile)
+        if len(moving) != 1 or lane in moving or moving & self.dims_of(outer) or lanes & (lanes - 1):
+            return None
+        while isinstance(last.op, arith.AddI):
+            last, other = sorted(last.op.operands, key=lambda each: not moving & self.dims_of([each]))
+            if moving & self.dims_of([other]):
+                return None
+        is_plain = last.op is None and all(load is not a.load for a in self.accumulators)
+        return min(moving) if is_plain else None
 
     def dims_of(self, values: Iterable[Value]) -> frozenset[int]:
         return frozenset().union(*(self.dims.get(value, ()) for value in values))
@@ -186,6 +206,8 @@ class Tile:
     def _build(self, op: Op, point: Point, replacing: dict[Value, Lanes] | None = None) -> Sequence[Lanes]:
         dims = self.body.dims[op]
         key = self._key(op, dims, point)
+        if key not in self.built and op in self.body.transposed:
+            self._load_transposed(op, self.body.transposed[op], point)
         if key not in self.built:
             operands = [(replacing or {}).get(each) or self.value(each, point) for each in op.operands]
             with self.b.located(op):
@@ -197,6 +219,19 @@ class Tile:
                 else:
                     self.built[key] = self.b.clone(op, dict(zip(op.operands, operands, strict=True))).results
         return self.built[key]
+
+    def _load_transposed(self, op: Op, dim: int, point: Point) -> None:
+        """Builds the load for each iteration of `dim`, if the tile's size is known."""
+        widener, count = self._widener(point), len(self._offsets(dim))
+        indices = [self.value(each, point | {dim: 0}) for each in op.indices]
+        is_even = all(isinstance(each, Ramp) or each.type is index for each in indices)
+        if is_even and isinstance(widener.active, int) and 1 < count <= widener.lanes:
+            rows = [
+                [each.start + each.stride * lane if isinstance(each, Ramp) else each for each in indices]
+                for lane in range(min(widener.active, widener.lanes))
+            ]
+            for offset, column in enumerate(load_columns(self.b, op.memref, rows, count, widener.lanes)):
+                self.built[self._key(op, self.body.dims[op], point | {dim: offset})] = [column]
 
     def _slot(self, accumulator: Accumulator, point: Point) -> tuple[Any, ...]:
         return self._key(accumulator.load, {*accumulator.dims, self.lane}, point)

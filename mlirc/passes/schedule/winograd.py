@@ -15,7 +15,7 @@ from mlirc.dialects import arith, krnl, memref, scf
 from mlirc.dialects.arith.operators import Index, as_value, compare, minimum, quotient, remainder, tiles
 from mlirc.ir import Builder, Value
 from mlirc.ir.types import byte_size, f32, f64
-from mlirc.passes.schedule.constants import aligned_zeros, constant_array, define_global, fetch_ahead
+from mlirc.passes.schedule.constants import aligned_zeros, constant_of, define_global, look_ahead
 from mlirc.passes.schedule.contraction import even_block, register_tile
 from mlirc.passes.schedule.kernel import Access, Kernel, product_of
 from mlirc.passes.tensor.toom_cook import POINTS, Matrix, transforms
@@ -81,9 +81,14 @@ def as_winograd(b: Builder, kernel: Kernel) -> Winograd | None:
     (output,), varying = kernel.outputs, {dim for dim, extent in enumerate(kernel.extents) if extent != 1}
     column = next((dim for dim in kernel.parallels if dim in varying and output.strides[dim] == 1), None)
     image, weights = sorted(factors, key=lambda each: column in each.dims)
-    axes, windows = kernel.op.indexing_maps[weights.position].projection, _windows(kernel, image)
+    constant, windows = constant_of(kernel, weights), _windows(kernel, image)
     reductions = varying.intersection(kernel.reductions)
-    if column is None or column in image.dims or not (axes and windows) or {column, *reductions} != varying & {*axes}:
+    if (
+        column is None
+        or column in image.dims
+        or not (constant and windows)
+        or {column, *reductions} != varying & weights.dims
+    ):
         return None
     channels = reductions - {each.tap for each in windows}
     if output.value.type.element not in (f32, f64) or len(channels) != 1 or image.strides[min(channels)] != 1:
@@ -91,8 +96,9 @@ def as_winograd(b: Builder, kernel: Kernel) -> Winograd | None:
     rows = [dim for dim in kernel.parallels if dim != column]
     batch = prod(each for dim in set(rows) - {w.place for w in windows} if isinstance(each := kernel.extents[dim], int))
     sizes = _best_tile(kernel, windows, batch, kernel.estimate(min(channels)), kernel.estimate(column))
-    if sizes is None or (array := constant_array(weights.value)) is None:
+    if sizes is None:
         return None
+    array, axes = constant
     order = [axes.index(dim) for dim in (*(each.tap for each in windows), *channels, column)]
     array = array.transpose([*set(range(array.ndim)) - set(order), *order])
     taps = array.reshape(array.shape[-len(order) :]).view(f"f{array.itemsize}")
@@ -244,6 +250,7 @@ class Winograd:
                 b.op(memref.Store, value, windows, [point, tile, channel])
 
     def _multiply(self, windows: Value, panel: Value, columns: int, products: Value) -> None:
+        fetch = look_ahead(self.b, self.kernel, self.weights, self.block, self.height, self.channels)
         b, nest = self.b, krnl.Nest(self.b, 4)
         points, rows, depths, all_columns = nest.loops
         (rows, unrolled), (across, within) = nest.block(rows, self.height), nest.block(all_columns, self.width)
@@ -258,11 +265,7 @@ class Winograd:
             b.op(
                 memref.Store, b(arith.AddF, b(memref.Load, products, place), term, fastmath=_CONTRACT), products, place
             )
-            span = self.channels * self.width
-            following = (panel * len(self.points) + point + 1) * span
-            fetch_ahead(
-                b, self.kernel, self.weights, following, (tile, self.block, self.height), (channel, self.channels)
-            )
+            fetch((panel * len(self.points) + point + 1) * (self.channels * self.width), tile, channel)
             with krnl.section(b, krnl.Before):
                 b.op(memref.Store, as_value(b, 0.0, self.element), products, place)
 

@@ -1,87 +1,20 @@
-"""Stores a tensor with its axes in another order where that suits the op that makes it.
-
-A contraction with a constant operand is fastest when its output is contiguous along a loop of that constant, which
-can then be packed while compiling: for a convolution, channels last. The order spreads to the tensors around it.
-"""
+"""Stores tensors with their axes in the orders that `orders.py` chooses."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from mlirc.dialects import linalg, tensor, views
+from mlirc.dialects.arith.operators import as_value, known
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.affine import AffineMap
-from mlirc.ir.types import TensorType
-
-Order = tuple[int, ...]
-"""The axis that is stored at each position."""
-
-LEAST_CHANNELS = 16  # fewer would leave lanes empty
+from mlirc.passes.tensor.orders import REORDERABLE, Order, can_reorder, choose_orders, is_dense, source_order
 
 
 def _permuted(items: Sequence[Any], order: Order | None) -> list[Any]:
     return [items[axis] for axis in order] if order else list(items)
-
-
-def _is_dense(value: Value) -> bool:
-    return isinstance(value.type, TensorType) and not value.type.encoding
-
-
-def _can_reorder(op: Op | None) -> bool:
-    if isinstance(op, tensor.ExtractSlice | tensor.InsertSlice):
-        return not op.dropped_dims and _is_dense(op.source) and _is_dense(op.result)
-    if isinstance(op, linalg.Structured):
-        return bool(op.results) and all(_is_dense(each) for each in op.operands if linalg.is_array(each.type))
-    return False
-
-
-def _wanted_order(op: Op) -> Order | None:
-    if not isinstance(op, linalg.Structured) or "reduction" not in op.iterator_types or len(op.results) != 1:
-        return None
-    loops, shape = op.indexing_maps[-1].projection, op.results[0].type.shape
-    constants = [map for value, map in zip(op.inputs, op.indexing_maps, strict=False) if value.constant]
-    if loops is None or len(constants) != 1 or len(op.inputs) != 2 or constants[0].projection is None:
-        return None
-    own = [axis for axis, loop in enumerate(loops) if loop in constants[0].projection]
-    if not own or (shape[own[-1]] or 0) < LEAST_CHANNELS or own[-1] == len(shape) - 1:
-        return None
-    return (*(axis for axis in range(len(shape)) if axis not in own), *own)
-
-
-def _runs_along(source: AffineMap, result: AffineMap) -> bool:
-    """Whether each axis of one is walked by the loop of that axis of the other, as in a pointwise op or a pool."""
-    pairs = list(zip(source.results, result.results, strict=False))
-    return len(source.results) == len(result.results) and all(b.dims() <= a.dims() or not a.dims() for a, b in pairs)
-
-
-class _Families:
-    """Sets of tensors that share an order."""
-
-    def __init__(self) -> None:
-        self.leaders: dict[Value, Value] = {}
-
-    def leader(self, value: Value) -> Value:
-        while (parent := self.leaders.get(value, value)) is not value:
-            self.leaders[value] = self.leaders.get(parent, parent)
-            value = parent
-        return value
-
-    def join(self, result: Value, operand: Value) -> None:
-        if _can_reorder(operand.op):
-            self.leaders[self.leader(result)] = self.leader(operand)
-
-    def add(self, op: Any) -> None:
-        if not isinstance(op, linalg.Structured):
-            for operand in filter(_is_dense, op.operands):
-                self.join(op.result, operand)
-            return
-        maps = op.indexing_maps
-        for result, output, map in zip(op.results, op.outputs, maps[len(op.inputs) :], strict=True):
-            self.join(result, output)
-            for value, source in zip(op.inputs, maps, strict=False):
-                if _is_dense(value) and _runs_along(source, map):
-                    self.join(result, value)
 
 
 class _Rewriter:
@@ -99,6 +32,7 @@ class _Rewriter:
         return linalg.generic(b, [value], [empty], maps, ["parallel"] * rank, lambda x, _: x).result
 
     def in_order(self, value: Value, order: Order | None) -> Value:
+        order = None if order == tuple(sorted(order or ())) else order
         stored, its_order = self.stored.get(value, (value, None))
         return stored if its_order == order else self.transposed(value, order) if order else value
 
@@ -115,9 +49,35 @@ class _Rewriter:
 
     def slice(self, op: Any, order: Order) -> Value:
         window = [_permuted(each, order) for each in (op.mixed_offsets, op.mixed_sizes, op.mixed_strides)]
-        tensors = [self.in_order(each, order) for each in op.operands if _is_dense(each)]
+        tensors = [self.in_order(each, order) for each in op.operands if is_dense(each)]
         build: Any = tensor.extract_slice if isinstance(op, tensor.ExtractSlice) else tensor.insert_slice
         return build(self.b, *tensors, *window)
+
+    def reshape(self, op: Any, order: Order) -> Value:
+        before = source_order(op, order)
+        assert before
+        source, type = self.in_order(op.operands[0], before), op.results[0].type
+        type = type.replace(shape=tuple(_permuted(type.shape, order)))
+        if isinstance(op, tensor.Cast):
+            return views.cast(self.b, source, type)
+        axes, is_expanding = count(), isinstance(op, tensor.ExpandShape)
+        groups = [
+            [next(axes) for _ in group] for group in _permuted(op.reassociation, before if is_expanding else order)
+        ]
+        if is_expanding:
+            return views.cast(
+                self.b, tensor.expand_shape(self.b, source, groups, _permuted(op.mixed_sizes, order)), type
+            )
+        return views.cast(self.b, tensor.collapse_shape(self.b, source, groups), type)
+
+    def read_in_place(self, op: tensor.Extract | tensor.Dim) -> None:
+        stored, order = self.stored.get(op.operands[0], (None, None))
+        if stored and order and (isinstance(op, tensor.Extract) or isinstance(known(op.index), int)):
+            self.b.before(op)
+            if isinstance(op, tensor.Extract):
+                op.replace(self.b(tensor.Extract, stored, _permuted(op.indices, order)))
+            elif known(op.index) in order:
+                op.replace(as_value(self.b, views.dim(self.b, stored, order.index(known(op.index)))))
 
     def rewrite(self, op: Op, orders: list[Order | None]) -> None:
         b = self.b
@@ -127,7 +87,7 @@ class _Rewriter:
                 return
             values = list(self.structured(op, orders))
         elif orders[0]:
-            values = [self.slice(op, orders[0])]
+            values = [(self.slice if isinstance(op, views.Slice) else self.reshape)(op, orders[0])]
         else:
             return
         for position, (value, order) in enumerate(zip(values, orders, strict=True)):
@@ -140,15 +100,12 @@ class _Rewriter:
 
 def linalg_choose_layouts(root: Op) -> None:
     """Store the results of convolutions with constant filters, and the tensors around them, with channels last."""
-    ops = [op for op in root.walk((linalg.Structured, tensor.ExtractSlice, tensor.InsertSlice)) if _can_reorder(op)]
-    wishes = {op.results[0]: order for op in ops if (order := _wanted_order(op))}
-    if not wishes:
+    ops = list(filter(can_reorder, root.walk(REORDERABLE)))
+    if not (chosen := choose_orders(ops)):
         return
-    families = _Families()
-    for op in ops:
-        families.add(op)
-    chosen = {families.leader(value): order for value, order in wishes.items()}
-    orders = [[chosen.get(families.leader(result)) for result in op.results] for op in ops]
+    orders = [[chosen.get(result) for result in op.results] for op in ops]
     rewriter = _Rewriter(Builder(root))
     for op, its_orders in zip(ops, orders, strict=True):
         rewriter.rewrite(op, its_orders)
+    for read in root.walk((tensor.Extract, tensor.Dim)):
+        rewriter.read_in_place(read)  # type: ignore[arg-type]
