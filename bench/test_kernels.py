@@ -14,8 +14,12 @@ def small(*values):
     return pytest.param(*values, marks=pytest.mark.small)
 
 
+def spelled(sizes):
+    return "x".join(map(str, sizes))
+
+
 def tensor(shape, element="f32"):
-    return f"tensor<{'x'.join(map(str, shape))}x{element}>"
+    return f"tensor<{spelled(shape)}x{element}>"
 
 
 def random(*shapes, element="f32"):
@@ -52,19 +56,19 @@ BATCHED = [(64, 64, 64, 64), (12, 128, 32, 128), (1000, 8, 8, 8)]
 def race_matmul(contest, contestant, sizes, element, is_dynamic):
     a, b = random(sizes[:-1], (*sizes[:-3], *sizes[-2:]), element=element)
     function = function_of(contestant, matmul(sizes, element, is_dynamic), np.matmul)
-    name = f"matmul {element} {'x'.join(map(str, sizes))}{' dynamic' * is_dynamic}"
+    name = f"matmul {element} {spelled(sizes)}{' dynamic' * is_dynamic}"
     np.testing.assert_allclose(contest(name, contestant, lambda: function(a, b)), a @ b, atol=2e-3)
 
 
 @pytest.mark.parametrize("contestant", CONTESTANTS)
 @pytest.mark.parametrize("is_dynamic", [False, True], ids=["static", "dynamic"])
 @pytest.mark.parametrize("element", DTYPES)
-@pytest.mark.parametrize("sizes", [small(SQUARE[0]), *SQUARE[1:], *ODD_AND_SKINNY, *BATCHED], ids=str)
+@pytest.mark.parametrize("sizes", [small(SQUARE[0]), *SQUARE[1:], *ODD_AND_SKINNY, *BATCHED], ids=spelled)
 def test_matmul(contest, contestant, sizes, element, is_dynamic):
     race_matmul(contest, contestant, sizes, element, is_dynamic)
 
 
-@pytest.mark.parametrize("sizes", SQUARE[2:6], ids=str)
+@pytest.mark.parametrize("sizes", SQUARE[2:6], ids=spelled)
 def test_matmul_on_two_threads(contest, sizes):
     race_matmul(contest, "mlirc on two threads", sizes, "f32", False)
 
@@ -113,7 +117,7 @@ def numpy_softmax(x):
 
 
 @pytest.mark.parametrize("contestant", [*THREADS, "NumPy"])
-@pytest.mark.parametrize("shape", [small((128, 128)), (1024, 1024), (4096, 4096), (16384, 21), (8, 50257)], ids=str)
+@pytest.mark.parametrize("shape", [small((128, 128)), (1024, 1024), (4096, 4096), (16384, 21), (8, 50257)], ids=spelled)
 def test_softmax(contest, contestant, shape):
     (x,), t = random(shape), tensor(shape)
     text = f"""func.func @f(%x: {t}) -> {t} {{

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    SPARES = 8,
+    SPARES = 16,
     LEAST_BYTES_ON_HUGE_PAGES = 4 << 20,
     LEAST_RECLAIMABLE_BYTES = 32 << 20,  // the system may take back the pages of a spare this large
     MOST_SPARE_BYTES = 1 << 30,

@@ -25,7 +25,7 @@ typedef struct {
     Call *call;
     void (*body)(void *, int64_t, int64_t);
     void *frame;
-    int64_t count, pieces;
+    int64_t count, pieces, shares;
 } Loop;
 
 static struct {
@@ -34,6 +34,10 @@ static struct {
     atomic_int helpers;
     atomic_bool is_stopping;
     Loop loop;
+    // Each thread begins with a share of its own, which the loop before left in its cache.
+    struct {
+        _Alignas(64) atomic_int taken;
+    } shares[MOST_THREADS];
     _Alignas(64) atomic_int unfinished;
     _Alignas(64) atomic_bool is_busy;  // its holder alone starts and stops workers
     int started;
@@ -68,13 +72,22 @@ static void run_piece(void *number) {
     loop->body(loop->frame, begin, begin + length + (piece < longer));
 }
 
+// For a thread that has been promised one.
+static intptr_t next_piece(int64_t thread) {
+    int64_t shares = pool.loop.shares, each = pool.loop.pieces / shares;
+    for (int64_t share = thread % shares;; share = (share + 1) % shares) {
+        int64_t taken = pool.shares[share].taken++;
+        if (taken < each) return share * each + taken;
+    }
+}
+
 // Runs a piece, if one is left.
-static bool take_piece(void) {
+static bool take_piece(int64_t thread) {
     int untaken = pool.untaken;
     while (untaken > 0 && !atomic_compare_exchange_weak(&pool.untaken, &untaken, untaken - 1)) continue;
     if (untaken <= 0) return false;
     Call *call = pool.loop.call;
-    if (!call->has_failed) mlirc_run_part(call, run_piece, (void *)(intptr_t)(pool.loop.pieces - untaken));
+    if (!call->has_failed) mlirc_run_part(call, run_piece, (void *)next_piece(thread));
     pool.unfinished--;
     return true;
 }
@@ -100,7 +113,8 @@ static void wait_until_wanted(Worker *worker) {
 }
 
 static void *work(void *worker) {
-    for (wait_until_wanted(worker); !pool.is_stopping; wait_until_wanted(worker)) take_piece();
+    for (wait_until_wanted(worker); !pool.is_stopping; wait_until_wanted(worker))
+        take_piece((Worker *)worker - pool.workers + 1);
     return NULL;
 }
 
@@ -175,11 +189,12 @@ void mlirc_parallel_for(void (*body)(void *, int64_t, int64_t), void *frame, int
     if (pieces > threads) pieces -= pieces % threads;
     call->is_shared = true;
     pool.helpers = start_workers(smaller(threads, pieces) - 1);
-    pool.loop = (Loop){call, body, frame, count, pieces};
+    pool.loop = (Loop){call, body, frame, count, pieces, smaller(threads, pieces)};
+    for (int at = 0; at < pool.loop.shares; at++) pool.shares[at].taken = 0;
     pool.unfinished = pieces;
     pool.untaken = pieces;
     wake_workers(pool.helpers);
-    while (take_piece()) continue;
+    while (take_piece(0)) continue;
     for (unsigned round = 1; pool.unfinished; round++) spin(round);
     call->is_shared = false;
     pool.is_busy = false;

@@ -44,6 +44,7 @@ PASSES = {
     "linalg-decompose": "mlirc.passes.tensor.linalg_decompose",
     "linalg-generalize-named-ops": "mlirc.passes.tensor.generalize",
     "tensor-decompose": "mlirc.passes.tensor.tensor_decompose",
+    "linalg-pair-products": "mlirc.passes.tensor.pairing",
     "linalg-choose-layouts": "mlirc.passes.tensor.layouts",
     "linalg-fuse-elementwise-ops": "mlirc.passes.tensor.fusion",
     "sparsification": "mlirc.passes.sparse.sparsification",

@@ -80,4 +80,4 @@ def _machine(target: Target) -> Machine:
         wide, medium, has_fma, l2_bytes = "zmm" in code, "ymm" in code, "vfmadd" in code, Machine().l2_bytes
     if not target.triple.startswith("x86_64"):
         return Machine(16, 32, True, l2_bytes)
-    return Machine(64 if wide else 32 if medium else 16, 32 if wide else 16, has_fma, l2_bytes)
+    return Machine(64 if wide else 32 if medium else 16, 32 if wide else 16, has_fma, l2_bytes, True)

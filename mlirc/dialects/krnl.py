@@ -11,12 +11,26 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.arith.operators import Index, as_value, known
-from mlirc.ir import Attr, Body, Builder, Derived, Dialect, Op, Operand, Operands, Result, Results, Type, Value
+from mlirc.ir import (
+    Attr,
+    Body,
+    Builder,
+    Derived,
+    Dialect,
+    Op,
+    Operand,
+    Operands,
+    OptionalOperand,
+    Result,
+    Results,
+    Type,
+    Value,
+)
 from mlirc.ir.affine import AffineMap, symbol
-from mlirc.ir.constraints import RankedMemRef
+from mlirc.ir.constraints import Constraint, RankedMemRef
 from mlirc.ir.kinds import ArrayOf, Map, Number, Symbol
-from mlirc.ir.traits import PURE, RECURSIVE_EFFECTS, TERMINATOR
-from mlirc.ir.types import i64, index
+from mlirc.ir.traits import ELEMENTWISE, PURE, RECURSIVE_EFFECTS, TERMINATOR
+from mlirc.ir.types import VectorType, i1, i32, i64, index
 
 if TYPE_CHECKING:
     from mlirc.syntax.parser import Parser
@@ -115,7 +129,14 @@ class Section(Op, traits=RECURSIVE_EFFECTS):
 
 
 class Before(Section, name="krnl.before"):
-    pass
+    """With a condition, which is the same for the whole nest, it runs only if that holds."""
+
+    condition = OptionalOperand(i1)
+    syntax = "(`if` $condition^)? $body attr-dict"
+
+    def verify(self) -> None:
+        if self.condition and self.block.parent.contains(self.condition):
+            raise self.error("needs a condition that is defined outside its nest")
 
 
 class After(Section, name="krnl.after"):
@@ -204,6 +225,19 @@ class Memcpy(Op, name="krnl.memcpy"):
             raise self.error("needs memrefs with the identity layout")
 
 
+def _holds_pairs(type: Type) -> bool:
+    return type is i32 or (isinstance(type, VectorType) and type is VectorType((type.size,), i32))
+
+
+class DotPairs(Op, name="krnl.dot_pairs", traits=PURE | ELEMENTWISE):
+    """The product of the low halves of two i32, plus that of the high halves. The halves are signed."""
+
+    lhs = Operand(Constraint("i32, or a vector of it with one dimension", _holds_pairs))
+    rhs = Operand(like="lhs")
+    result = Result(like="lhs")
+    syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
+
+
 class ParallelCall(Op, name="krnl.parallel_call"):
     """Call `callee(begin, end, arguments...)` on the thread pool, for pieces that cover 0 to `count`."""
 
@@ -264,7 +298,7 @@ class Nest:
 
 
 @contextmanager
-def section(b: Builder, cls: type[Section]) -> Iterator[None]:
-    with b.at_end(b.op(cls).body.add_block()):
+def section(b: Builder, cls: type[Section], *condition: Value) -> Iterator[None]:
+    with b.at_end(b.op(cls, *condition).body.add_block()):
         yield
         b.op(Terminate)

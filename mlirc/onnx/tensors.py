@@ -14,7 +14,7 @@ from mlirc.dialects import linalg, tensor, views
 from mlirc.dialects.arith.operators import Index, any_of, compare, select
 from mlirc.ir import CompileError, Type, Value
 from mlirc.ir.affine import AffineExpr, AffineMap, as_expr, dim, dims
-from mlirc.ir.types import TensorType, i1, i64
+from mlirc.ir.types import TensorType, i1, i16, i32, i64
 from mlirc.onnx import scalars
 from mlirc.onnx.elements import as_array, limits, np, signless
 from mlirc.onnx.scalars import ManyValues, Operators, Scalar, scalar
@@ -402,12 +402,18 @@ def _unread_element(x: Tensor) -> Scalar:
 
 
 def contract(left: Tensor, right: Tensor, axes: Sequence[int], initial: Tensor | None = None) -> Tensor:
-    """The sums of the products along `axes` of two tensors of one shape, added to `initial`, which broadcasts."""
-    dtype = scalars.common_type(left, right, initial)
+    """The sums of the products along `axes` of two tensors of one shape, added to `initial`, which broadcasts.
+
+    Tensors of i16 may be added to one of i32.
+    """
+    is_widening = initial and (left.dtype, right.dtype, initial.dtype) == (i16, i16, i32)
+    dtype = i32 if is_widening else scalars.common_type(left, right, initial)
     kept = [size for axis, size in enumerate(left.shape) if axis not in axes]
     left, right = _widened_source(left), _widened_source(right)
     start = initial.widen().broadcast_to(kept) if initial else full(kept, 0, left.dtype)
-    return loops(lambda a, b, total: total + a * b, [left, right], axes, start).cast(dtype)
+    return loops(
+        lambda a, b, total: total + a.cast(total.dtype) * b.cast(total.dtype), [left, right], axes, start
+    ).cast(dtype)
 
 
 def _widened_source(x: Tensor) -> Tensor:

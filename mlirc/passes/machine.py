@@ -8,3 +8,5 @@ class Machine(NamedTuple):
     vector_registers: int = 16
     has_fma: bool = False
     l2_bytes: int = 512 << 10
+    multiplies_pairs: bool = False
+    """Whether one instruction sums two products of 16-bit integers in each 32-bit lane."""

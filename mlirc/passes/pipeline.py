@@ -11,8 +11,17 @@ from mlirc.ir.constraints import AnyTensor
 from mlirc.passes.machine import Machine
 from mlirc.rewrite.passes import Pass, find_pass, run_passes
 
-_OWN_LOOPS = ("scf.for", "scf.while", "scf.parallel", "scf.forall", "affine.for", "affine.parallel", "cf.br")
-_NEVER_SCHEDULED = {"llvm", "krnl", "vector", "complex"}
+_OWN_LOOPS = (
+    "scf.for",
+    "scf.while",
+    "scf.parallel",
+    "scf.forall",
+    "affine.for",
+    "affine.parallel",
+    "cf.br",
+    "krnl.iterate",
+)
+_NEVER_SCHEDULED = {"llvm", "vector", "complex"}
 
 
 class Options(NamedTuple):
@@ -59,6 +68,8 @@ class _Road:
         if not _has_tensors(self.module) and "linalg" not in self.module.dialects():
             return
         self.run("linalg-decompose", "linalg")
+        if self.options.level and self.options.machine.multiplies_pairs:
+            self.run("linalg-pair-products", "linalg")
         self.run("tensor-decompose", "tensor")
         self.tidy()
         if self.options.level:
@@ -84,6 +95,7 @@ class _Road:
         if options.level:
             self.run("math-polynomial-approximation", "linalg", only_in_linalg=True)
         schedule = options.machine._asdict() | {"optimize": options.level > 0, "parallel": options.threads != 1}
+        del schedule["multiplies_pairs"]
         self.run("convert-linalg-to-krnl", "linalg", **schedule)
         self.run("krnl-share-nests", "krnl")
 

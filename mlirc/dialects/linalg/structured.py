@@ -129,6 +129,13 @@ class Structured(Op, traits=PURE_ON_TENSORS):
                 b.clone(inner, mapping)
         return [mapping.get(value, value) for value in yielded.operands]
 
+    def copied(self, b: Builder, operands: Sequence[Value]) -> Structured:
+        """A copy of an op on memrefs, on other views of them."""
+        copy = b.clone(self)
+        for position, value in enumerate(operands):
+            copy.set_operand(position, value)
+        return copy
+
     def rebuilt(self, b: Builder, operands: Sequence[Value]) -> Structured:
         """The same op on as many other operands, tensors or memrefs. It takes the body away from this one."""
         split, groups = len(self.inputs), []

@@ -46,7 +46,7 @@ def _in_float(function: Any) -> Any:
     return compute
 
 
-sigmoid = _in_float(lambda x: 1 / (1 + exp(-x)))
+sigmoid = _in_float(lambda x: where(x < 0, (small := exp(-absolute(x))), 1) / (1 + small))
 softplus = _in_float(lambda x: maximum(x, 0) + log1p(exp(-absolute(x))))
 hard_sigmoid = _in_float(lambda x, alpha, beta: clamp(x * alpha + beta, 0, 1))
 elu = _in_float(lambda x, alpha: where(x < 0, expm1(x) * alpha, x))

@@ -4,7 +4,7 @@ from typing import Any
 
 from mlirc.dialects.arith.operators import tiles
 from mlirc.ir import Type
-from mlirc.ir.types import f32, f64, i32
+from mlirc.ir.types import f32, f64, i16, i32
 from mlirc.onnx.definitions import onnx_op
 from mlirc.onnx.elements import element_type, is_float, limits, u8
 from mlirc.onnx.movement import gathered, ranked, replaced
@@ -54,16 +54,19 @@ def quantize(
     return _saturated(x.cast(exact) / scale.cast(exact), zero, dtype)
 
 
-def _centred(x: Tensor, zero: Tensor | None, axis: int, block_size: int = 0) -> Tensor:
-    require(not is_float(x.dtype), f"does not take elements of type {x.dtype}")
-    return x.cast(i32) - _spread(zero, x, axis, block_size).cast(i32) if zero else x.cast(i32)
+def _centred(x: Tensor, zero: Tensor | None, dtype: Type = i16) -> Tensor:
+    """Differences of bytes fit 16 bits, which multiply faster than 32."""
+    require(not is_float(x.dtype) and (dtype is i32 or x.dtype.width == 8), f"does not take elements of type {x.dtype}")
+    return x.cast(dtype) - zero.cast(dtype).broadcast_to(x.shape) if zero else x.cast(dtype)
 
 
 @onnx_op("DequantizeLinear")
 def dequantize(
     x: Tensor, scale: Tensor, zero: Tensor | None = None, *, axis: int = 1, block_size: int = 0, output_dtype: int = 0
 ) -> Tensor:
-    real = _centred(x, zero, axis, block_size).cast(f32) * _spread(scale, x, axis, block_size).cast(f32)
+    real = _centred(x, zero and _spread(zero, x, axis, block_size), i32).cast(f32) * _spread(
+        scale, x, axis, block_size
+    ).cast(f32)
     return real.cast(element_type(output_dtype) if output_dtype else scale.dtype)
 
 
@@ -81,12 +84,7 @@ def _by_row(parameter: Tensor) -> Tensor:
 
 @onnx_op("MatMulInteger")
 def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
-    zeros = a_zero and _by_row(a_zero), b_zero
-    left, right = (
-        x.cast(i32) - zero.cast(i32).broadcast_to(x.shape) if zero else x.cast(i32)
-        for x, zero in zip((a, b), zeros, strict=True)
-    )
-    return matrix_product(left, right)
+    return matrix_product(_centred(a, a_zero and _by_row(a_zero)), _centred(b, b_zero), full([], 0, i32))
 
 
 @onnx_op("QLinearMatMul")
@@ -101,11 +99,16 @@ def quantized_matmul(
     return _saturated(total.cast(f32) * factor, zero, zero.dtype)
 
 
+def _convolved(x: Tensor, x_zero: Any, w: Tensor, w_zero: Any, bias: Tensor | None, window: Any) -> Tensor:
+    x, w = _centred(x, x_zero and _spread(x_zero, x, 1)), _centred(w, w_zero and _spread(w_zero, w, 0))
+    return conv(x, w, bias or full(w.shape[:1], 0, i32), **window)
+
+
 @onnx_op("ConvInteger", like=conv)
 def conv_integer(
     x: Tensor, w: Tensor, x_zero: Tensor | None = None, w_zero: Tensor | None = None, **window: Any
 ) -> Tensor:
-    return conv(_centred(x, x_zero, 1), _centred(w, w_zero, 0), **window)
+    return _convolved(x, x_zero, w, w_zero, None, window)
 
 
 @onnx_op("QLinearConv", like=conv)
@@ -121,6 +124,6 @@ def quantized_conv(
     bias: Tensor | None = None,
     **window: Any,
 ) -> Tensor:
-    total = conv(_centred(x, x_zero, 1), _centred(w, w_zero, 0), bias, **window)
+    total = _convolved(x, x_zero, w, w_zero, bias, window)
     factor = _spread(w_scale, total, 1) * x_scale.item() / scale.item()
     return _saturated(total.cast(f32) * factor, _spread(zero, total, 1), zero.dtype)

@@ -11,17 +11,31 @@ from collections.abc import Callable, Sequence
 from math import prod
 from typing import Any
 
-from mlirc.dialects import arith, krnl, memref, scf
-from mlirc.dialects.arith.operators import Index, compare, known, minimum, quotient, remainder, tiles
+from mlirc.dialects import arith, krnl, memref, scf, views
+from mlirc.dialects.arith.operators import (
+    Index,
+    all_of,
+    as_value,
+    compare,
+    known,
+    maximum,
+    minimum,
+    quotient,
+    remainder,
+    select,
+    tiles,
+)
 from mlirc.ir import Builder, Value
-from mlirc.ir.types import byte_size
+from mlirc.ir.types import StridedLayout, byte_size
 from mlirc.passes.schedule.constants import Constant, constant_of, look_ahead, packed_global
-from mlirc.passes.schedule.kernel import Access, Kernel
+from mlirc.passes.schedule.kernel import STREAMS, Access, Kernel
 from mlirc.passes.schedule.transposing import MOST_COLUMNS
 
 DEPTH_BYTES = 2048  # of a row in one block: long enough to hide loading and storing the tile
 MOST_ROWS = 8  # each takes an address register
+NEAR_ROW_BYTES = 1024  # rows that are further apart may all fall into one set of the cache
 SUMS_IN_FLIGHT = 10  # the latency of a multiply-add, times the units that do them
+STREAMED_BYTES = 4096  # of a row that is read in place
 TILES_A_TASK = 32
 ROWS_WORTH_PACKING_FOR = 24
 
@@ -50,12 +64,13 @@ def even_block(extent: Index, most: int) -> int:
     return tiles(extent, tiles(extent, most)) if isinstance(extent, int) else most
 
 
-def register_tile(kernel: Kernel, rows: int, columns: int) -> tuple[int, int]:
+def register_tile(kernel: Kernel, rows: int, columns: int, row_bytes: int | None = 0) -> tuple[int, int]:
     """Its height and width: as many accumulators as the registers hold beside a row of the panel and a broadcast."""
     free = kernel.machine.vector_registers - (1 if kernel.machine.has_fma else 2)
     most_vectors = min(free // (min(rows, 6) + 1), 8)
     vectors = even_block(tiles(columns, kernel.lanes), most_vectors)
-    height = min(rows, (free - vectors) // vectors, MOST_ROWS if vectors > 1 else 2 * MOST_ROWS)
+    are_near = row_bytes is not None and row_bytes < NEAR_ROW_BYTES
+    height = min(rows, (free - vectors) // vectors, 2 * MOST_ROWS if vectors == 1 and are_near else MOST_ROWS)
     # The rows that are left over make a lower tile, which has too few sums to keep the processor busy.
     heights = range(height, (height - 1) * 2 // 3, -1)
     return min(heights, key=lambda each: _rows_cost(rows, each, vectors)), vectors * kernel.lanes
@@ -82,24 +97,36 @@ class Contraction:
         self.depth, *self.inner_depths = sorted(kernel.reductions, key=lambda dim: kernel.extents[dim] == 1)
         self.batch = [dim for dim in kernel.parallels if dim != column and dim not in rows]
         self.lanes = kernel.lanes
+        self.size = byte_size(paneled.value.type.element)
+        steps = [each.strides[row] for each in kernel.accesses[:2] for row in rows[-1:] if row in each.dims]
+        row_bytes = None if None in steps else self.size * max(filter(None, steps), default=0)
         self.height, self.width = register_tile(
-            kernel, kernel.estimate(rows[-1]) if rows else 1, kernel.estimate(column)
+            kernel, kernel.estimate(rows[-1]) if rows else 1, kernel.estimate(column), row_bytes
         )
-        self._choose_blocks()
-        self.constant = None if constant is None else self._packed_constant(constant)
         self.packs = constant is None and self._is_worth_packing()
+        self._choose_blocks(is_constant=constant is not None)
+        self.constant = None if constant is None else self._packed_constant(constant)
 
-    def _choose_blocks(self) -> None:
-        kernel, size = self.kernel, byte_size(self.paneled.value.type.element)
+    def _choose_blocks(self, is_constant: bool) -> None:
+        kernel = self.kernel
         window = prod(map(kernel.estimate, self.inner_depths))
-        self.depth_block = even_block(kernel.extents[self.depth], max(DEPTH_BYTES // size // window, 1))
-        if kernel.sections:
-            self.depth_block = kernel.estimate(self.depth)
-        panel_bytes = self.depth_block * window * self.width * size
+        self.depth_block = even_block(kernel.extents[self.depth], max(DEPTH_BYTES // self.size // window, 1))
+        self.depth_step: Index = self.depth_block
+        self.is_streamed: Value | bool = False
+        if krnl.After in kernel.sections:
+            self.depth_step = self.depth_block = kernel.estimate(self.depth)
+        elif not is_constant and self.packs is not True and self._is_matrix():
+            # Long rows that are read in place are followed a few at a time.
+            self.is_streamed = all_of(
+                compare(kernel.size(self.rows), "<", ROWS_WORTH_PACKING_FOR), self._has_long_rows()
+            )
+            self.depth_step = select(self.is_streamed, min(STREAMS, self.depth_block), self.depth_block)
+            self.depth_block = self.depth_step if isinstance(self.depth_step, int) else self.depth_block
+        panel_bytes = self.depth_block * window * self.width * self.size
         panels = tiles(kernel.estimate(self.column), self.width)
         self.block_panels = even_block(panels, max(kernel.machine.l2_bytes // 2 // panel_bytes, 1))
         self.row_block: int | None = None
-        if kernel.wants_threads and prod(map(kernel.estimate, self.batch)) < 8:
+        if kernel.wants_threads and prod(n for dim in self.batch if isinstance(n := kernel.extents[dim], int)) < 8:
             # Panels are shared out first, as tasks on the same panels would each pack them.
             self.block_panels = min(self.block_panels, max(panels // 4, 1))
             if self.rows and (panels < 4 or not isinstance(kernel.extents[self.column], int)):
@@ -107,13 +134,29 @@ class Contraction:
                     tiles(kernel.extents[self.rows[-1]], self.height), TILES_A_TASK
                 )
 
-    def _is_worth_packing(self) -> bool:
-        kernel, strides = self.kernel, self.paneled.strides
-        if strides[self.column] != 1:
+    def _is_matrix(self) -> bool:
+        """Whether a panel can be described by strides."""
+        is_window = self.kernel.op.indexing_maps[self.paneled.position].projection is None
+        return (
+            not is_window
+            and self.depth in self.paneled.dims
+            and all(self.kernel.extents[dim] == 1 for dim in self.inner_depths)
+        )
+
+    def _has_long_rows(self) -> Value | bool:
+        return compare(self.kernel.extents[self.column], ">", 2 * self.width)
+
+    def _is_worth_packing(self) -> Value | bool:
+        """A value, if only the sizes at run time can tell."""
+        kernel = self.kernel
+        if self.paneled.strides[self.column] != 1:
             return True
-        is_window = kernel.op.indexing_maps[self.paneled.position].projection is None
-        is_one_panel = strides[self.depth] is not None and strides[self.depth] <= self.width  # type: ignore[operator]
-        return not is_window and not is_one_panel and prod(map(kernel.estimate, self.rows)) >= ROWS_WORTH_PACKING_FOR
+        if kernel.op.indexing_maps[self.paneled.position].projection is None:
+            return False
+        stride = self.paneled.strides[self.depth]
+        has_gaps = compare(kernel.extents[self.column] if stride is None else stride, ">", 2 * self.width)
+        is_worth = all_of(has_gaps, compare(kernel.size(self.rows), ">=", ROWS_WORTH_PACKING_FOR))
+        return is_worth if self._is_matrix() else is_worth is not False
 
     def _packed_constant(self, constant: Constant) -> Value:
         """Indexed by the batch loops that it has, the panel, the reduction loops and the column in the panel."""
@@ -126,14 +169,19 @@ class Contraction:
     def build(self) -> None:
         """One task is a block of panels, for one point of the batch and a block of rows."""
         kernel, b = self.kernel, self.b
-        blocks = dict.fromkeys(self.batch, 1) | {self.column: self.block_panels * self.width}
+        blocks: Origin = dict.fromkeys(self.batch, 1)
+        blocks[self.column] = self.block_panels * self.width
+        if isinstance(self.is_streamed, Value):
+            blocks[self.column] = select(
+                self.is_streamed, STREAMED_BYTES // self.size // self.width * self.width, blocks[self.column]
+            )
         blocks |= {self.rows[-1]: self.row_block} if self.row_block else {}
         counts = [tiles(kernel.extents[dim], size) for dim, size in blocks.items()]
         nest = krnl.Nest(b, len(blocks))
         if kernel.wants_threads:
             work = kernel.size([dim for dim in range(len(kernel.extents)) if dim not in blocks])
             for dim, size in blocks.items():
-                work *= minimum(kernel.extents[dim], size) if size > 1 else 1
+                work *= minimum(kernel.extents[dim], size) if size != 1 else 1
             if (grain := kernel.grain(prod(counts), tiles(work, self.lanes))) is not None:
                 nest.parallel(nest.loops, grain)
         with nest.iterate(counts, nest.loops) as numbers:
@@ -143,12 +191,13 @@ class Contraction:
                 origin[dim], sizes[dim] = self._block(dim, size, number)
             self._task(origin, sizes)
 
-    def _block(self, dim: int, size: int, number: Value) -> tuple[Index, Index]:
+    def _block(self, dim: int, size: Index, number: Value) -> tuple[Index, Index]:
         """Where a block starts, and its size."""
         extent = self.kernel.extents[dim]
-        if isinstance(extent, int) and extent <= size:
+        is_known = isinstance(extent, int) and isinstance(size, int)
+        if is_known and compare(extent, "<=", size):
             return 0, extent
-        is_even = size == 1 or (isinstance(extent, int) and extent % size == 0)
+        is_even = size == 1 or (is_known and extent % size == 0)
         return number * size, size if is_even else minimum(extent - number * size, size)
 
     def _task(self, origin: Origin, sizes: Origin) -> None:
@@ -156,8 +205,9 @@ class Contraction:
         if self.packs:
             shape = [self.block_panels, self.depth_block, *(sizes[dim] for dim in self.inner_depths), self.width]
             buffer = memref.alloc(b, shape, self.paneled.value.type.element)
-        with krnl.Nest(b, 1).iterate([tiles(sizes[self.depth], self.depth_block)]) as (number,):
-            start, depth = self._block(self.depth, self.depth_block, number)
+        blocks = maximum(tiles(sizes[self.depth], self.depth_step), 1)  # an empty sum is still given its first value
+        with krnl.Nest(b, 1).iterate([blocks]) as (number,):
+            start, depth = self._block(self.depth, self.depth_step, number)
             origin, sizes = origin | {self.depth: start}, sizes | {self.depth: depth}
             columns = sizes[self.column]
             whole = quotient(columns, self.width)
@@ -175,10 +225,35 @@ class Contraction:
 
     def _panels(self, origin: Origin, sizes: Origin, first: Index, count: Index, buffer: Value | None) -> tuple[()]:
         if known(count) != 0:
-            if buffer:
+            panels = buffer
+            if buffer and isinstance(self.packs, Value):
+                panels = self._packed_or_in_place(origin, sizes, first, count, buffer)
+            elif buffer:
                 self._pack(origin, sizes, first, count, buffer)
-            self._multiply(origin, sizes, first, count, buffer)
+            self._multiply(origin, sizes, first, count, panels)
         return ()
+
+    def _packed_or_in_place(self, origin: Origin, sizes: Origin, first: Index, count: Index, buffer: Value) -> Value:
+        b, map = self.b, self.kernel.op.indexing_maps[self.paneled.position]
+        strides = (None, None, *[1] * (1 + len(self.inner_depths)))
+        type = buffer.type.replace(layout=StridedLayout(strides, None))
+
+        def panels_of(base: Value, offset: Index, panel_stride: Index, depth_stride: Index) -> list[Value]:
+            steps = [as_value(b, panel_stride), as_value(b, depth_stride), *strides[2:]]
+            fields = views.list_fields(offsets=[as_value(b, offset)], sizes=type.shape, strides=steps)
+            return [b(memref.ReinterpretCast, base, type=type, **fields)]
+
+        def packed() -> list[Value]:
+            self._pack(origin, sizes, first, count, buffer)
+            return panels_of(buffer, 0, self.depth_block * self.width, self.width)
+
+        def in_place() -> list[Value]:
+            whole = b.op(memref.ExtractStridedMetadata, self.paneled.value)
+            corner = map.evaluate(self._indices(origin, first, {self.column: 0}))
+            offset = sum((at * stride for at, stride in zip(corner, whole.strides, strict=True)), whole.offset)
+            return panels_of(whole.base_buffer, offset, self.width, whole.strides[map.projection.index(self.depth)])
+
+        return scf.choose(b, self.packs, packed, in_place)[0]
 
     def _indices(self, origin: Origin, panel: Index, local: Origin) -> list[Index]:
         indices = [start + local.get(dim, 0) for dim, start in origin.items()]
@@ -211,6 +286,7 @@ class Contraction:
 
     def _multiply(self, origin: Origin, sizes: Origin, first: Index, count: Index, buffer: Value | None) -> None:
         b, dims = self.b, [*self.rows, self.depth, *self.inner_depths, self.column]
+        is_first = compare(origin[self.depth], "==", 0)
         fetch: Any = self.constant and self._look_ahead(origin, sizes)
         nest = krnl.Nest(b, 1 + len(dims))
         panels, *loops = nest.loops
@@ -234,7 +310,7 @@ class Contraction:
                 where = [*batch, number, *self._in_panel(local | {self.depth: indices[self.depth]})]
                 moved[self.paneled.position] = self.constant, where
                 fetch(where, local)
-            self.kernel.emit(b, indices, moved)
+            self.kernel.emit(b, indices, moved, is_first)
 
     def _look_ahead(self, origin: Origin, sizes: Origin) -> Callable[[list[Index], Origin], None]:
         """Gives what to build in the tile, at a place in the constant, to prefetch the next block of panels."""

@@ -18,6 +18,7 @@ from mlirc.passes.schedule.lanes import can_widen, fills_its_bytes, is_scalar
 from mlirc.passes.schedule.tile import combines
 
 ASSUMED_EXTENT = 1024  # of a loop whose extent is not known, for comparing schedules
+STREAMS = 8  # rows that the processor can follow at once, even if they fall into one set of the cache
 LEAST_TASK_COST = 40_000  # in vector instructions: some microseconds, against about one to wake a thread
 
 
@@ -125,29 +126,40 @@ class Kernel:
             value in written for op in self.op.walk() for value in op.operands
         )
 
-    def emit(self, b: Builder, indices: Sequence[Index], moved: Mapping[int, tuple[Value, Sequence[Index]]]) -> None:
-        """One iteration. `moved` gives other places to read inputs from."""
+    def emit(
+        self,
+        b: Builder,
+        indices: Sequence[Index],
+        moved: Mapping[int, tuple[Value, Sequence[Index]]],
+        is_first: Value | bool = True,
+    ) -> None:
+        """One iteration. `moved` gives other places to read inputs from.
+
+        A reduction with no section after it may be cut into blocks; `is_first`, from outside the nest, then says
+        if this is the first.
+        """
         emit_point(b, self.op, indices, moved)
         for cls, op in self.sections.items():
-            with krnl.section(b, cls):
+            with krnl.section(b, cls, *[is_first] if isinstance(is_first, Value) and cls is krnl.Before else ()):
                 emit_point(b, op, indices[: len(self.parallels)])
 
     def finish(self, b: Builder, indices: Sequence[Index], sum: Value) -> list[tuple[Value, Value, list[Value]]]:
         """For an element whose whole `sum` is known: what to store, in which memref and where."""
         output, before, after = self.op.outputs[0], self.sections.get(krnl.Before), self.sections.get(krnl.After)
 
-        def place(op: linalg.Structured, number: int) -> tuple[Value, list[Value]]:
-            return op.operands[number], [as_value(b, each) for each in op.indexing_maps[number].evaluate(indices)]
-
         def computed(op: linalg.Structured, total: Value | None) -> Value:
             def load(number: int) -> Value:
-                return total if total and op.operands[number] is output else b(memref.Load, *place(op, number))
+                return (
+                    total
+                    if total and op.operands[number] is output
+                    else b(memref.Load, *_place(b, op, number, indices))
+                )
 
             return op.inline_body(b, indices, load)[0]
 
-        total = (computed(before, None) if before else b(memref.Load, *place(self.op, -1))) + sum
-        stores = [] if after and after.outputs[0] is output else [(total, *place(self.op, -1))]
-        return [*stores, (computed(after, total), *place(after, -1))] if after else stores
+        total = (computed(before, None) if before else b(memref.Load, *_place(b, self.op, -1, indices))) + sum
+        stores = [] if after and after.outputs[0] is output else [(total, *_place(b, self.op, -1, indices))]
+        return [*stores, (computed(after, total), *_place(b, after, -1, indices))] if after else stores
 
     def grain(self, tasks: Index, cost_of_each: Index) -> Index | None:
         """How many tasks make up a thread's least share; None if the whole is known to be less than two shares."""
@@ -160,6 +172,10 @@ class Kernel:
 
     def size(self, dims: list[int]) -> Index:
         return prod(self.extents[dim] for dim in dims)
+
+
+def _place(b: Builder, op: linalg.Structured, number: int, indices: Sequence[Index]) -> tuple[Value, list[Value]]:
+    return op.operands[number], [as_value(b, each) for each in op.indexing_maps[number].evaluate(indices)]
 
 
 def product_of(kernel: Kernel) -> list[Access] | None:

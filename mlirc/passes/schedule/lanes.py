@@ -21,6 +21,11 @@ WIDEST_SHUFFLED_STRIDE = 4  # up to this, loading the gaps too is faster than a 
 class Ramp(NamedTuple):
     start: Index
     stride: Index
+    shift: int = 0
+    """Is added last, so that the vectors of a row share one address and differ by a displacement."""
+
+    def at(self, lane: int) -> Index:
+        return (self.start + self.stride * lane if lane else self.start) + self.shift
 
 
 Lanes = Value | Ramp
@@ -76,7 +81,7 @@ class Widener:
     def vector(self, value: Lanes) -> Value:
         if isinstance(value, Ramp):
             steps = self.b.constant(DenseAttr.of(self.type(index), range(self.lanes)), self.type(index))
-            start, stride = (self.vector(as_value(self.b, each)) for each in value)
+            start, stride = (self.vector(as_value(self.b, each)) for each in (value.at(0), value.stride))
             return start + steps * stride
         if isinstance(value.type, VectorType):
             return value
@@ -95,7 +100,7 @@ class Widener:
             self.store(operands[0], operands[1], operands[2:])  # type: ignore[arg-type]
             return []
         if isinstance(op, memref.Prefetch):  # for the first lane
-            firsts = [as_value(self.b, ramp.start if ramp else 0) for ramp in map(_ramp, operands[1:])]
+            firsts = [as_value(self.b, ramp.at(0) if ramp else 0) for ramp in map(_ramp, operands[1:])]
             self.b.op(memref.Prefetch, operands[0], firsts, attributes=op.attributes)
             return []
         if isinstance(op, cf.Assert):
@@ -119,11 +124,11 @@ class Widener:
         if not (left and right):
             return None
         if isinstance(op, arith.AddI):
-            return Ramp(left.start + right.start, left.stride + right.stride)
+            return Ramp(left.start + right.start, left.stride + right.stride, left.shift + right.shift)
         if isinstance(op, arith.SubI):
-            return Ramp(left.start - right.start, left.stride - right.stride)
+            return Ramp(left.start - right.start, left.stride - right.stride, left.shift - right.shift)
         ramp, factor = (left, right) if right.stride == 0 else (right, left)
-        return Ramp(ramp.start * factor.start, ramp.stride * known(factor.start)) if factor.stride == 0 else None
+        return Ramp(ramp.at(0) * factor.at(0), ramp.stride * known(factor.at(0))) if factor.stride == 0 else None
 
     def _address(self, base: Value, indices: Sequence[Lanes]) -> tuple[list[Value], Any]:
         """The indices of one element, and from it each lane's offset: a stride, or a vector."""
@@ -136,7 +141,7 @@ class Widener:
         for position, ramp, stride in zip(indices, ramps, strides, strict=True):
             if ramp is None:
                 offsets = self._offsets(offsets, index) + self.vector(position) * self.vector(as_value(self.b, stride))
-        return [as_value(self.b, ramp.start if ramp else 0) for ramp in ramps], offsets
+        return [as_value(self.b, ramp.at(0) if ramp else 0) for ramp in ramps], offsets
 
     def _offsets(self, offsets: Any, narrowest: Type = i32) -> Value:
         if isinstance(offsets, int):

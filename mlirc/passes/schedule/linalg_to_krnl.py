@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from mlirc.dialects import krnl, linalg, memref, scf
+from collections.abc import Sequence
+from typing import Any
+
+from mlirc.dialects import krnl, linalg, memref, scf, views
 from mlirc.dialects.arith.operators import all_of, compare
 from mlirc.ir import Builder, Op, Value
-from mlirc.ir.affine import AffineMap
+from mlirc.ir.affine import AffineMap, dim
 from mlirc.ir.types import MemRefType, StridedLayout, TensorType
 from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.machine import Machine
@@ -14,6 +17,7 @@ from mlirc.passes.schedule.contraction import allow_fused_multiply_add, as_contr
 from mlirc.passes.schedule.kernel import Kernel, has_unknown_row_stride
 from mlirc.passes.schedule.merging import merge_loops, order_loops
 from mlirc.passes.schedule.neighbours import bring_finisher, bring_initializer, can_have_neighbours
+from mlirc.passes.schedule.row_blocks import run_in_row_blocks
 from mlirc.passes.schedule.streaming import schedule_streaming
 from mlirc.passes.schedule.timing import timed
 from mlirc.passes.schedule.winograd import as_winograd
@@ -41,12 +45,8 @@ def _versions(b: Builder, op: linalg.Structured) -> list[linalg.Structured]:
     versions = []
 
     def version(is_dense: bool) -> tuple[()]:
-        copy = b.clone(op)
-        with b.before(copy):
-            for position, value in enumerate(op.operands):
-                if is_dense and value in unknown:
-                    copy.set_operand(position, _with_unit_row_stride(b, value))
-        versions.append(copy)
+        operands = [_with_unit_row_stride(b, each) if is_dense and each in unknown else each for each in op.operands]
+        versions.append(op.copied(b, operands))
         return ()
 
     strides = [b.op(memref.ExtractStridedMetadata, value).strides[-1] for value in unknown]
@@ -77,15 +77,49 @@ def _schedule(b: Builder, op: linalg.Structured, machine: Machine, parallel: boo
         if after:
             after = order_loops(b, after, after.operands.index(op.outputs[0]))
     ops = merge_loops(b, [each for each in (before, order_loops(b, op), after) if each])
-    op = ops[bool(before)]
-    b.before(op)
-    kernel = Kernel(b, op, before and ops[0], after and ops[-1], machine, parallel)
-    allow_fused_multiply_add(kernel)
-    with timed(b, ops):
+    b.before(ops[bool(before)])
+
+    def schedule(parts: Sequence[linalg.Structured]) -> tuple[()]:
+        kernel = Kernel(b, parts[bool(before)], before and parts[0], after and parts[-1], machine, parallel)
+        allow_fused_multiply_add(kernel)
         contraction = as_winograd(b, kernel) or as_contraction(b, kernel)
         contraction.build() if contraction else schedule_streaming(b, kernel)
+        return ()
+
+    def with_one_column() -> tuple[()]:
+        casts: dict[Any, Value] = {}
+        copies = [_with_one_column(b, each, casts) for each in ops]
+        schedule(copies)
+        for each in copies:
+            each.erase()
+        return ()
+
+    with timed(b, ops):
+        op = ops[bool(before)]
+        is_thin = _may_have_one_column(op) and compare(views.dim(b, op.outputs[0], 1), "==", 1)
+        scf.choose(b, is_thin, with_one_column, lambda: schedule(ops))
     for each in ops:
         each.erase()
+
+
+def _may_have_one_column(op: linalg.Structured) -> bool:
+    """A product of matrices whose lanes would then be all but empty."""
+    shapes = [linalg.shape_of(type) for type in op.operand_types]
+    is_product = [*map(len, shapes)] == [2, 2, 2] and op.iterator_types == ("parallel", "parallel", "reduction")
+    return is_product and op.indexing_maps[-1].projection == (0, 1) and op.static_ranges()[1] is None
+
+
+def _with_one_column(b: Builder, op: linalg.Structured, casts: dict[Any, Value]) -> linalg.Structured:
+    """`casts` has the views made so far, as neighbours must share that of the output."""
+    operands = []
+    for value, map in zip(op.operands, op.indexing_maps, strict=True):
+        shape = tuple(
+            1 if each is dim(1) else size for each, size in zip(map.results, linalg.shape_of(value.type), strict=True)
+        )
+        if (value, shape) not in casts:
+            casts[value, shape] = views.cast(b, value, value.type.replace(shape=shape)) if shape else value
+        operands.append(casts[value, shape])
+    return op.copied(b, operands)
 
 
 def _turn(op: linalg.Structured) -> int:
@@ -109,6 +143,8 @@ def convert_linalg_to_krnl(
     for copy in root.walk(memref.Copy) if optimize else ():
         b.before(copy)
         _strided_copy_as_linalg(b, copy)
+    if optimize:
+        run_in_row_blocks(b, root, machine, parallel)
     borders = find_borders(root) if optimize else {}
     # Inner ops come first, so that a body is final when it is copied; then reductions, which take in their neighbours.
     inner_first = root.walk(linalg.Structured)[::-1]
@@ -120,7 +156,7 @@ def convert_linalg_to_krnl(
         b.before(op)
         if optimize:
             for version in _versions(b, op):
-                _schedule(b, version, machine, parallel)
+                _schedule(b, version, machine, parallel and not version.enclosing(krnl.Iterate))
         else:
             _plain_nest(b, op)
             op.erase()

@@ -20,6 +20,7 @@ from mlirc.dialects.arith.operators import (
 from mlirc.ir import Builder, Op, Value
 from mlirc.passes.schedule.hints import hint_last_loop
 from mlirc.passes.schedule.outlining import run_on_threads
+from mlirc.passes.schedule.pairs import pairs
 from mlirc.passes.schedule.plan import PARALLEL, Loop, read_plan
 from mlirc.passes.schedule.tile import Partials, Span, Tile, TiledBody
 
@@ -155,7 +156,7 @@ class _NestLowering:
         return named(results)
 
     def _over_tiles(self, level: int, loop: Loop, place: _Place, partials: Partials | None) -> Partials | None:
-        """Whole tiles, then what is left: one smaller tile if its size is known, else one row or vector at a time."""
+        """Whole tiles, then what is left: one smaller tile if its size is known, else the smallest that will do."""
         dim, size, length = loop.dim, loop.step, place.lengths[loop.dim]
         start, stop = place.ranges[dim]
 
@@ -171,6 +172,9 @@ class _NestLowering:
         rest = self._known_rest(loop) if length is None else length % size
         if rest is None:
             width = self.plan.lanes if dim == self.plan.vector_dim else 1
+            if dim != self.plan.vector_dim and size > 3 and self.body and self.body.accumulators:
+                pairs, middle = middle, stop - remainder(maximum(stop - middle, 0), 2)  # one row has too few sums
+                partials = self._repeat(pairs, middle, 2, None, partials, tiles_of(2, lambda first: 2))
             edge = tiles_of(width, lambda first: stop - first if width > 1 else 1)
             return self._repeat(middle, stop, width, None, partials, edge) if size > 1 else partials
         if rest == 0:
@@ -195,3 +199,4 @@ def lower_krnl(root: Op) -> None:
         if handles.is_used:
             raise handles.error("has a loop that is used by something other than a krnl op")
         handles.erase()
+    pairs.apply(root)

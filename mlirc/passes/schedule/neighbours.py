@@ -11,19 +11,19 @@ from mlirc.ir.access import is_pure
 from mlirc.ir.types import MemRefType, byte_size
 from mlirc.passes.schedule.kernel import has_unknown_row_stride, is_vectorizable, loop_strides
 
-MOST_DEPTH_BYTES = 6400  # a longer product is cut into blocks, and its neighbours cost little beside it
+MOST_DEPTH_BYTES = 6400  # a longer product is cut into blocks, and what follows costs little beside it
 MOST_FINISHING_OPS = 64
 MOST_OPS_BETWEEN = 64
 
 
-def _buffer_of(value: Value) -> Value:
+def buffer_of(value: Value) -> Value:
     while isinstance(value.op, memref.ViewLike):
         value = value.op.operands[0]
     return value
 
 
 def _buffers(values: Any) -> set[Value]:
-    return {_buffer_of(value) for value in values if value.type.is_memory}
+    return {buffer_of(value) for value in values if value.type.is_memory}
 
 
 def _is_own_memory(buffer: Value) -> bool:
@@ -33,29 +33,33 @@ def _is_own_memory(buffer: Value) -> bool:
     )
 
 
-def _is_simple(op: Any) -> bool:
+def is_simple(op: Any) -> bool:
     """One output, which has its own memory, and nothing in the body that touches any."""
     if not isinstance(op, linalg.Structured) or len(op.outputs) != 1 or not isinstance(op.outputs[0].type, MemRefType):
         return False
-    if not (isinstance(_buffer_of(op.outputs[0]).op, memref.Alloc) and all(map(_is_own_memory, _buffers(op.operands)))):
+    if not (isinstance(buffer_of(op.outputs[0]).op, memref.Alloc) and all(map(_is_own_memory, _buffers(op.operands)))):
         return False
     is_plain = is_vectorizable(op) and not any(map(has_unknown_row_stride, op.operands))
     return is_plain and all(is_pure(inner) and not isinstance(inner, linalg.Index) for inner in op.walk())
 
 
 def _is_pointwise(op: Any) -> bool:
-    return _is_simple(op) and "reduction" not in op.iterator_types and op.indexing_maps[-1].is_permutation
+    return is_simple(op) and "reduction" not in op.iterator_types and op.indexing_maps[-1].is_permutation
 
 
 def can_have_neighbours(op: linalg.Structured) -> bool:
-    if not _is_simple(op) or _buffer_of(op.outputs[0]) in _buffers(op.inputs):
+    if not is_simple(op) or buffer_of(op.outputs[0]) in _buffers(op.inputs):
         return False
     kinds, loops = op.iterator_types, op.indexing_maps[-1].projection
     if loops is None or {loop for loop, kind in enumerate(kinds) if kind == "parallel"} != set(loops):
         return False
-    depths: Any = [size for size, kind in zip(op.static_ranges(), kinds, strict=True) if kind == "reduction"]
-    if not depths or not op.body.entry.arguments[-1].is_used:
-        return False
+    return "reduction" in kinds and op.body.entry.arguments[-1].is_used
+
+
+def _is_summed_in_one_go(op: linalg.Structured) -> bool:
+    """A long product is cut into blocks."""
+    sizes = zip(op.static_ranges(), op.iterator_types, strict=True)
+    depths: Any = [size for size, kind in sizes if kind == "reduction"]
     is_short = None not in depths and 0 < prod(depths) * byte_size(op.outputs[0].type.element) <= MOST_DEPTH_BYTES
     return is_short or sum(each.is_used for each in op.body.entry.arguments[:-1]) < 2
 
@@ -72,7 +76,7 @@ def bring_initializer(op: linalg.Structured) -> linalg.Structured | None:
             break
         earlier = earlier.previous
     output = op.outputs[0]
-    if not _is_pointwise(earlier) or earlier.outputs[0] is not output or _buffer_of(output) in _buffers(earlier.inputs):
+    if not _is_pointwise(earlier) or earlier.outputs[0] is not output or buffer_of(output) in _buffers(earlier.inputs):
         return None
     if earlier.body.entry.arguments[-1].is_used:
         return None
@@ -90,25 +94,27 @@ def _transposes(op: linalg.Structured, source: Value) -> bool:
 
 def bring_finisher(op: linalg.Structured) -> linalg.Structured | None:
     """The next op to use the output, if it reads each element once. `op` moves to just before it."""
+    if not _is_summed_in_one_go(op):
+        return None
     output, fresh, releases = op.outputs[0], set(), []
     later: Any = op.next
     for _ in range(MOST_OPS_BETWEEN):
-        if later is None or (not is_pure(later) and _buffer_of(output) in _buffers(later.operands)):
+        if later is None or (not is_pure(later) and buffer_of(output) in _buffers(later.operands)):
             break
         if isinstance(later, memref.Alloc):
             fresh.add(later.result)
         elif isinstance(later, memref.Dealloc):
             releases.append(later)
-        elif not (is_pure(later) or (_is_simple(later) and _buffer_of(later.outputs[0]) in fresh)):
+        elif not (is_pure(later) or (is_simple(later) and buffer_of(later.outputs[0]) in fresh)):
             return None
         later = later.next
     if not _is_pointwise(later) or len(later.body.entry.ops) > MOST_FINISHING_OPS:
         return None
     pairs = zip(later.operands, later.indexing_maps, strict=True)
-    uses = {(value, map) for value, map in pairs if value.type.is_memory and _buffer_of(value) is _buffer_of(output)}
+    uses = {(value, map) for value, map in pairs if value.type.is_memory and buffer_of(value) is buffer_of(output)}
     if len(uses) != 1 or not all(value is output and map.is_permutation for value, map in uses):
         return None
-    if _buffer_of(later.outputs[0]) in _buffers(op.inputs) or _transposes(later, output):
+    if buffer_of(later.outputs[0]) in _buffers(op.inputs) or _transposes(later, output):
         return None
     op.move_before(later)
     for release in releases:

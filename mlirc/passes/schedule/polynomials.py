@@ -74,7 +74,10 @@ def _reduced(b: Builder, x: Value, biases: int) -> tuple[Value, Value]:
     rounder = 1.5 * 2**format.fraction_bits + biases * format.bias  # a sum with it is rounded to an integer
     shifted = _multiply_add(b, x, 1 / scalar.log(2), rounder)
     n = shifted - rounder
-    r = _multiply_add(b, n, -precision.ln2[1], _multiply_add(b, n, -precision.ln2[0], x))
+    if biases == 1:  # tanh and erf: the larger n is, the less its rounding counts
+        r = _multiply_add(b, n, -scalar.log(2), x)
+    else:
+        r = _multiply_add(b, n, -precision.ln2[1], _multiply_add(b, n, -precision.ln2[0], x))
     square = r * r
     bits = b(arith.Bitcast, shifted, type=with_element(x.type, IntegerType(element.width)))
     return bits, _multiply_add(b, square, _series(b, r, square, precision.series), r)

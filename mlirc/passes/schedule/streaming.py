@@ -5,11 +5,11 @@ from __future__ import annotations
 from math import prod
 
 from mlirc.dialects import krnl
-from mlirc.dialects.arith.operators import Index, minimum, tiles
+from mlirc.dialects.arith.operators import Index, all_of, compare, maximum, minimum, remainder, tiles
 from mlirc.ir import Builder, Value
 from mlirc.passes.schedule.constants import constant_of, packed_global
 from mlirc.passes.schedule.contraction import even_block
-from mlirc.passes.schedule.kernel import Access, Kernel, can_reassociate
+from mlirc.passes.schedule.kernel import STREAMS, Access, Kernel, can_reassociate
 from mlirc.passes.schedule.lanes import WIDEST_SHUFFLED_STRIDE
 from mlirc.passes.schedule.transposing import MOST_COLUMNS
 
@@ -18,10 +18,13 @@ VECTORS_A_TASK = 512
 ROWS_SHARING_A_LOAD = 4
 MOST_TAPS = 16
 SHORT_BODY = 16
-MOST_TILE_OPS = 512  # bounds the time to compile
+MOST_TILE_OPS = 640  # bounds the time to compile
+LONG_ROW = 16  # in vectors
+
+Moved = dict[int, tuple[Value, list[int]]]
 
 
-def _moved_constants(b: Builder, kernel: Kernel, lane: int | None) -> dict[int, tuple[Value, list[int]]]:
+def _moved_constants(b: Builder, kernel: Kernel, lane: int | None) -> Moved:
     """Those that the lanes would have to gather, with that loop last: by position, the new memref and its loops."""
     moved = {}
     for access in kernel.accesses:
@@ -71,8 +74,8 @@ def _vector_dim(kernel: Kernel, lanes: int) -> int | None:
 
 
 def _vectors_per_tile(kernel: Kernel, dim: int, lanes: int) -> int:
-    """A long body is one chain of dependent ops. Several side by side hide its latency, at four registers each."""
-    most = kernel.machine.vector_registers // 4 if kernel.body_cost > SHORT_BODY else 4
+    """A long body is one chain of dependent ops. Several side by side hide its latency, at three registers each."""
+    most = kernel.machine.vector_registers // 3 if kernel.body_cost > SHORT_BODY else 4
     most = min(most, MOST_TILE_OPS // kernel.body_cost)
     return max(min(most, tiles(kernel.estimate(dim), lanes)), 1)
 
@@ -107,10 +110,29 @@ def _tile(kernel: Kernel, parallels: list[int], lane: int, lanes: int) -> dict[i
     return {lane: lanes * _vectors_per_tile(kernel, lane, lanes)}
 
 
+def _sums_down_columns(kernel: Kernel, lane: int | None) -> bool:
+    """Then a tile would take a little from each of many long rows, which no prefetcher follows."""
+    if lane not in kernel.parallels or not kernel.reductions or krnl.After in kernel.sections:
+        return False
+    is_large = kernel.estimate(kernel.reductions[0]) > 2 * STREAMS and kernel.estimate(lane) > LONG_ROW * kernel.lanes
+    return is_large and any({lane, kernel.reductions[0]} <= each.dims for each in kernel.accesses)
+
+
 def schedule_streaming(b: Builder, kernel: Kernel) -> None:
-    lanes = kernel.lanes
-    lane = _vector_dim(kernel, lanes)
+    lane = _vector_dim(kernel, kernel.lanes)
     moved = _moved_constants(b, kernel, lane)
+    if not _sums_down_columns(kernel, lane):
+        _schedule_part(b, kernel, lane, moved, {})
+        return
+    depth = kernel.reductions[0]
+    with krnl.Nest(b, 1).iterate([maximum(tiles(kernel.extents[depth], STREAMS), 1)]) as (block,):
+        whole, start = kernel.extents[depth], block * STREAMS
+        kernel.extents[depth] = STREAMS if remainder(whole, STREAMS) == 0 else minimum(whole - start, STREAMS)
+        _schedule_part(b, kernel, lane, moved, {depth: start})
+
+
+def _schedule_part(b: Builder, kernel: Kernel, lane: int | None, moved: Moved, starts: dict[int, Value]) -> None:
+    lanes, is_first = kernel.lanes, all_of(*(compare(start, "==", 0) for start in starts.values()))
     nest = krnl.Nest(b, len(kernel.extents))
     parallels = list(kernel.parallels)
     if lane in parallels:
@@ -128,10 +150,10 @@ def schedule_streaming(b: Builder, kernel: Kernel) -> None:
         nest.vectorize(inner, lanes) if dim == lane else nest.unroll(inner)
         innermost.append(inner)
     order = shared + [handles[dim] for dim in parallels + reductions if dim in handles] + innermost
-    with nest.iterate(kernel.extents, order) as indices:
-        kernel.emit(
-            b, indices, {n: (value, [0, *(indices[dim] for dim in dims)]) for n, (value, dims) in moved.items()}
-        )
+    with nest.iterate(kernel.extents, order) as offsets:
+        indices = [offset + starts.get(dim, 0) for dim, offset in enumerate(offsets)]
+        places = {n: (value, [0, *(indices[dim] for dim in dims)]) for n, (value, dims) in moved.items()}
+        kernel.emit(b, indices, places, is_first)
 
 
 def _share_among_threads(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from mlirc.dialects import arith, krnl, memref, vector
+from mlirc.dialects import arith, krnl, memref, scf, vector
 from mlirc.dialects.arith.operators import Index, as_value, known
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.access import is_pure
@@ -77,6 +77,7 @@ class TiledBody:
             [inner for section in op.walk(cls) for inner in section.body.entry.ops[:-1]]
             for cls in (krnl.Before, krnl.After)
         )
+        self.is_first = next((section.condition for section in op.walk(krnl.Before)), None)
         self.dims: dict[Any, frozenset[int]] = {each: frozenset([each.index]) for each in self.block.arguments}
         for inner in self.ops + self.before + self.after:
             if inner.regions:
@@ -199,8 +200,8 @@ class Tile:
             return self._build(value.op, point)[value.index]
         key = self._key(value, [value.index], point)
         if key not in self.built:
-            start = self.spans[value.index].start + point.get(value.index, 0)
-            self.built[key] = Ramp(start, 1) if value.index == self.lane else as_value(self.b, start)
+            start, offset = self.spans[value.index].start, point.get(value.index, 0)
+            self.built[key] = Ramp(start, 1, offset) if value.index == self.lane else as_value(self.b, start + offset)
         return self.built[key]
 
     def _build(self, op: Op, point: Point, replacing: dict[Value, Lanes] | None = None) -> Sequence[Lanes]:
@@ -227,7 +228,7 @@ class Tile:
         is_even = all(isinstance(each, Ramp) or each.type is index for each in indices)
         if is_even and isinstance(widener.active, int) and 1 < count <= widener.lanes:
             rows = [
-                [each.start + each.stride * lane if isinstance(each, Ramp) else each for each in indices]
+                [each.at(lane) if isinstance(each, Ramp) else each for each in indices]
                 for lane in range(min(widener.active, widener.lanes))
             ]
             for offset, column in enumerate(load_columns(self.b, op.memref, rows, count, widener.lanes)):
@@ -247,10 +248,10 @@ class Tile:
     def _is_shared(self, accumulator: Accumulator) -> bool:
         return self.lane is not None and self.lane not in accumulator.dims
 
-    def _initial(self, accumulator: Accumulator, point: Point) -> Value:
+    def _initial(self, accumulator: Accumulator, point: Point, is_first: bool) -> Value:
         """What the section before would store, which then need not be stored; or else what is in memory."""
         initial: Any = None
-        for op in self.body.before:
+        for op in self.body.before if is_first else ():
             if op is self.body.before[-1] and _accesses(op, memref.Store, accumulator):
                 initial = self.value(op.operands[0], point)
             else:
@@ -270,18 +271,22 @@ class Tile:
             is_current = is_current and _is_plain(op)
 
     def load_accumulators(self) -> Partials:
+        elements = [(each, point) for each in self.body.accumulators for point in self._elements(each)]
+
+        def initials(is_first: bool) -> list[Value]:
+            tile = Tile(self.b, self.body, self.spans) if self.body.is_first else self
+            return [tile._initial(accumulator, point, is_first) for accumulator, point in elements]
+
+        firsts = scf.choose(self.b, self.body.is_first or True, lambda: initials(True), lambda: initials(False))
         partials: Partials = {}
-        for accumulator in self.body.accumulators:
-            for point in self._elements(accumulator):
-                initial = self.initials[self._slot(accumulator, point)] = self._initial(accumulator, point)
-                if not self._is_shared(accumulator):
-                    partials[self._slot(accumulator, point)] = initial
-                    continue
-                neutral = COMBINERS[type(accumulator.store.operands[0].op)][1]
-                start = self._widener(point).vector(
-                    initial if neutral is None else self.b.constant(neutral, initial.type)
-                )
-                partials |= {self._slot(accumulator, each): start for each in self._lane_points(point)}
+        for (accumulator, point), initial in zip(elements, firsts, strict=True):
+            self.initials[self._slot(accumulator, point)] = initial
+            if not self._is_shared(accumulator):
+                partials[self._slot(accumulator, point)] = initial
+                continue
+            neutral = COMBINERS[type(accumulator.store.operands[0].op)][1]
+            start = self._widener(point).vector(initial if neutral is None else self.b.constant(neutral, initial.type))
+            partials |= {self._slot(accumulator, each): start for each in self._lane_points(point)}
         return partials
 
     def store_accumulators(self, partials: Partials) -> None:

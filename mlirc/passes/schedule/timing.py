@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from math import prod
 from typing import Any
 
-from mlirc.dialects import func, linalg
+from mlirc.dialects import func, krnl, linalg
 from mlirc.dialects.arith.operators import as_value
 from mlirc.ir import Builder, Op
 from mlirc.ir.attributes import ArrayAttr, StringAttr
@@ -47,7 +47,7 @@ def _operations(b: Builder, op: linalg.Structured) -> Any:
 def timed(b: Builder, ops: Sequence[linalg.Structured], counts_operations: bool = True) -> Iterator[None]:
     """What is built inside is the kernel of `ops`."""
     enter: Any = ops[0].lookup(ENTER)
-    if enter is None or ops[0].enclosing(linalg.Structured):
+    if enter is None or ops[0].enclosing((linalg.Structured, krnl.Iterate)):
         yield
         return
     module = enter.parent

@@ -212,7 +212,13 @@ def describe(b: Builder, type: Any, struct: Value) -> Any:
 
 def element_address(b: Builder, memref: Value, indices: Iterable[Index], inbounds: bool = True) -> Value:
     """A pointer to an element. Pass `inbounds=False` where it may be outside the buffer, as under a mask."""
-    address: Value = descriptor(b, memref).address(indices, inbounds and b.converter.inbounds)
+    array, indices = descriptor(b, memref), [known(b, each) for each in indices]
+    last: Any = indices[-1].op if indices and isinstance(indices[-1], Value) else None
+    if b.converter.inbounds and isinstance(last, llvm.Add) and isinstance(shift := known(b, last.operands[1]), int):
+        # With no optimiser to find it, a constant must come last to become a displacement.
+        if memref.type.strided.strides[-1] == 1:
+            return advance(b, array.address([*indices[:-1], last.operands[0]]), array.element, shift)
+    address: Value = array.address(indices, inbounds and b.converter.inbounds)
     return address
 
 
