@@ -13,10 +13,6 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 medians = defaultdict(dict)
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "small: quick enough for CI to run once, untimed")
-
-
 @pytest.fixture
 def contest(benchmark):
     """`contest(group, contestant, function)` times the function and gives its result."""

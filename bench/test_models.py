@@ -1,4 +1,4 @@
-"""ONNX models on one thread, called from Python, beside onnxruntime."""
+"""ONNX models called from Python, beside onnxruntime."""
 
 import numpy as np
 import onnxruntime
@@ -8,23 +8,28 @@ import mlirc
 from bench import models
 
 
-def peer_session(path):
+def peer_session(path, threads=1):
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 SMALL = ("mlp", "lenet", "elementwise")
-NAMES = [pytest.param(name, marks=[pytest.mark.small] if name in SMALL else []) for name in models.NAMES]
+NAMES = [
+    pytest.param(name, marks=[pytest.mark.small] if name in SMALL else []) for name in models.NAMES + models.OTHER_NAMES
+]
 
 
 @pytest.mark.parametrize("contestant", ["mlirc", "onnxruntime"])
 @pytest.mark.parametrize("name", NAMES)
-def test_model(contest, contestant, name):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_model(contest, contestant, name, threads):
     path, feeds = models.get(name)
-    peer = peer_session(path)
-    session = mlirc.onnx.InferenceSession(path, threads=1) if contestant == "mlirc" else peer
-    (got,), (expected,) = contest(name, contestant, lambda: session.run(None, feeds)), peer.run(None, feeds)
+    session = (
+        mlirc.onnx.InferenceSession(path, threads=threads) if contestant == "mlirc" else peer_session(path, threads)
+    )
+    (got,) = contest(name + " on two threads" * (threads == 2), contestant, lambda: session.run(None, feeds))
+    (expected,) = peer_session(path).run(None, feeds)
     assert np.abs(got - expected).max() <= 1e-4 * np.abs(expected).max()
 
 

@@ -31,7 +31,7 @@ def sliced(x: Tensor, starts: Shape, sizes: Shape, steps: Shape) -> Tensor:
         return full(sizes, 0, x.dtype)
     is_static = not any(isinstance(each, Value) for each in (*starts, *sizes, *steps))
     if x.is_known and is_static and x.source.is_constant and x.size <= x.source.array.size:
-        ends = [start + size * step for start, size, step in zip(starts, sizes, steps, strict=True)]
+        ends: list[Any] = [start + size * step for start, size, step in zip(starts, sizes, steps, strict=True)]
         return known(x.array[*map(slice, starts, [None if end < 0 else end for end in ends], steps)], x.dtype)
     if (x.is_known and is_static) or not all(isinstance(step, int) and step > 0 for step in steps):
         moves = list(zip(starts, steps, strict=True))
@@ -55,7 +55,7 @@ def padded(x: Tensor, before: Shape, after: Shape, element: Any = 0) -> Tensor:
     filler = scalar(element, x.dtype)
     if x.is_known and x.source.is_constant and filler.is_constant and all(isinstance(size, int) for size in shape):
         if prod(shape) <= MOST_GROWTH * x.source.array.size:
-            amounts = list(zip(before, after, strict=True))
+            amounts: Any = list(zip(before, after, strict=True))
             return known(np.pad(x.array, amounts, constant_values=filler.held), x.dtype)
     return computed(tensor.pad(scope().b, x.value, before, after, filler.value), shape, x.dtype)
 

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from tests.onnx.graphs import model, node, random
 from tests.support import command
 
 SUBTRACT = """
@@ -75,3 +76,16 @@ def test_text_outputs(kind, text):
 def test_the_output_of_a_stage_runs(inputs, stage):
     text = command("compile", "-", "-o", "-", "--emit", stage, stdin=SUBTRACT).stdout
     assert "[4. 5.]" in command("run", "-", "--input", inputs / "a.npy", inputs / "b.npy", stdin=text).stdout
+
+
+def test_a_profile_names_the_ops_of_each_kernel(tmp_path):
+    feed = {"x": random(64, 32)}
+    nodes = [node("MatMul", "x w", "product"), node("Relu", "product", "positive"), node("Softmax", "positive")]
+    (tmp_path / "m.onnx").write_bytes(model(nodes, feed, {"w": random(32, 48)}).SerializeToString())
+    np.save(tmp_path / "x.npy", feed["x"])
+    done = command("run", tmp_path / "m.onnx", "--input", tmp_path / "x.npy", "--output", tmp_path, "--profile")
+    heading, *rows, total = (line.split() for line in done.stderr.splitlines())
+    assert heading == ["ms", "share", "GFLOP/s", "calls", "loops", "source"]
+    assert ["1", "64x48x32", "product,", "positive"] in [row[3:] for row in rows]
+    assert sum(float(row[1].rstrip("%")) for row in rows) == pytest.approx(100, abs=0.5)
+    assert total[1:] == ["in", str(len(rows)), "kernels"]

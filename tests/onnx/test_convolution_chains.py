@@ -1,7 +1,11 @@
 """Convolutions among their neighbours, where layouts change and fills and epilogues join the kernel."""
 
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 import pytest
 
+from mlirc.onnx import InferenceSession
 from tests.onnx.graphs import assert_matches, model, node, random
 
 SAME = {"pads": [1] * 4}
@@ -22,12 +26,18 @@ CHAINS = {
         [node("Conv", "x p", "c"), node("Conv", "x w", "e", **SAME), node("Concat", "c e x", axis=1)],
         "y",
     ),
+    "in groups": ([node("Conv", "x p", "c"), node("Conv", "c g b", "e", group=3, **SAME), node("Conv", "e p")], "y"),
+    "enlarged": (
+        [node("Conv", "x p", "c"), node("ConvTranspose", "c w b", "e", strides=[2, 3]), node("Conv", "e p")],
+        "y",
+    ),
     "pooled and flattened": (
         [node("Conv", "x w b", "c"), node("MaxPool", "c", "m", kernel_shape=[2, 2]), node("Flatten", "m")],
         "y",
     ),
 }
 WEIGHTS = {"w": random(24, 24, 3, 3), "p": random(24, 24, 1, 1), "d": random(24, 1, 3, 3), "b": random(24)}
+WEIGHTS["g"] = random(24, 8, 3, 3)
 
 
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
@@ -37,3 +47,12 @@ def test_chain(name, dynamic):
     feed = {"x": random(2, 24, 9, 9)}
     weights = {key: each / 32 for key, each in WEIGHTS.items()}
     assert_matches(model(nodes, feed, weights, outputs, dynamic), feed)
+
+
+def test_concurrent_calls_have_their_own_intermediates():
+    feeds = [{"x": random(2, 24, 30, 30) + number} for number in range(4)]
+    session = InferenceSession(model(CHAINS["depthwise between pointwise"][0], feeds[0], WEIGHTS))
+    expected = [session.run(None, feed)[0] for feed in feeds]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda feed: session.run(None, feed)[0], feeds * 50))
+    assert all(map(np.array_equal, results, expected * 50))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.special
 
 from mlirc.onnx import InferenceSession
 from mlirc.runtime import ExecutionError, live_allocations
@@ -123,3 +124,10 @@ def test_bad_data_raises_and_leaks_nothing(op, a, b, message):
     with pytest.raises(ExecutionError, match=message):
         session.run(None, feed)
     assert live_allocations() == before
+
+
+def test_sigmoid_is_good_to_four_ulp_everywhere():
+    x = np.concatenate([np.linspace(-110, 110, 400_001), [np.inf, -np.inf]], dtype="f4")
+    (got,) = InferenceSession(model([node("Sigmoid", "x")], {"x": x})).run(None, {"x": x})
+    exact = scipy.special.expit(x.astype("f8"))
+    assert np.max(np.abs(got - exact) / np.spacing(exact.astype("f4"))) <= 4

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -149,3 +150,12 @@ def test_the_default_number_of_threads(setting, expected):
     script = "import os, mlirc.runtime as r; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
     line = [sys.executable, "-c", script + "print(r.default_threads())"]
     assert subprocess.check_output(line, env=os.environ | {"MLIRC_NUM_THREADS": setting}, text=True).strip() == expected
+
+
+def test_an_idle_pool_sleeps():
+    a = np.ones((512, 512), np.float32)
+    mlirc.einsum("ij,jk->ik", a, a, threads=2)
+    time.sleep(0.05)
+    before = time.process_time()
+    time.sleep(0.2)
+    assert time.process_time() - before < 0.05

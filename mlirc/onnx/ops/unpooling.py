@@ -64,15 +64,15 @@ def _by_phases(
         bias = bias.reshape([group, 1, filters]).broadcast_to([group, prod(strides), filters]).reshape(w.shape[:1])
     cuts = cut_before, [cut + more for cut, more in zip(cut_after, spare, strict=True)]
     axes = list(zip(taps, strides, dilations, strict=True))
-    margins = ([0, 0, *((n - 1) * step - cut // s for cut, (n, s, step) in zip(c, axes, strict=True))] for c in cuts)
-    x = cropped_and_padded(x, *margins, 0)
+    before, after = ([0, 0, *((n - 1) * step - cut // s for cut, (n, s, step) in zip(c, axes, strict=True))] for c in cuts)
+    x = cropped_and_padded(x, before, after, 0)
     y = convolve(x, w, bias, Window(x, taps, (), dilations, (), "VALID"), group)
     places = y.shape[2:]
     y = y.reshape([batch, group, *strides, filters, *places])
     y = y.transpose([0, 1, 2 + rank, *chain(*((3 + rank + axis, 2 + axis) for axis in range(rank)))])
     y = y.reshape([batch, group * filters, *map(product, zip(places, strides, strict=True))])
-    rests = ([0, 0, *(0 if s == 1 else 0 - cut % s for cut, s in zip(c, strides, strict=True))] for c in cuts)
-    return cropped_and_padded(y, *rests, 0)
+    before, after = ([0, 0, *(0 if s == 1 else 0 - cut % s for cut, s in zip(c, strides, strict=True))] for c in cuts)
+    return cropped_and_padded(y, before, after, 0)
 
 
 @onnx_op("ConvTranspose")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import insort
 from collections.abc import Iterator
+from typing import Any
 
 from mlirc.dialects import func, memref, scf
 from mlirc.dialects.arith.operators import as_value, tiles
@@ -63,7 +64,7 @@ def _plan(b: Builder, block: Block) -> None:
     b.after(at_top(frees[-1]))
     b.op(memref.Dealloc, arena)
     for free in frees:
-        alloc = free.memref.op
+        alloc: Any = free.memref.op
         free.erase()
         b.before(alloc)
         alloc.replace(b(memref.View, arena, as_value(b, spans[alloc][0]), [], type=alloc.memref.type))

@@ -36,6 +36,7 @@ MOST_ROWS = 8  # each takes an address register
 NEAR_ROW_BYTES = 1024  # rows that are further apart may all fall into one set of the cache
 SUMS_IN_FLIGHT = 10  # the latency of a multiply-add, times the units that do them
 STREAMED_BYTES = 4096  # of a row that is read in place
+ENOUGH_TASKS = 8
 TILES_A_TASK = 32
 ROWS_WORTH_PACKING_FOR = 24
 
@@ -125,14 +126,25 @@ class Contraction:
         panel_bytes = self.depth_block * window * self.width * self.size
         panels = tiles(kernel.estimate(self.column), self.width)
         self.block_panels = even_block(panels, max(kernel.machine.l2_bytes // 2 // panel_bytes, 1))
-        self.row_block: int | None = None
+        self.row_blocks: Origin = {}
         if kernel.wants_threads and prod(n for dim in self.batch if isinstance(n := kernel.extents[dim], int)) < 8:
-            # Panels are shared out first, as tasks on the same panels would each pack them.
+            self._share_out(panels)
+
+    def _share_out(self, panels: int) -> None:
+        """Among threads. Rows that outweigh the panels stay with one thread from each kernel to the next."""
+        kernel = self.kernel
+        rows = kernel.size(self.rows)
+        by_rows = self.packs is False and isinstance(rows, int) and rows >= kernel.estimate(self.column)
+        if not by_rows:  # tasks on the same panels would each pack or fetch them
             self.block_panels = min(self.block_panels, max(panels // 4, 1))
-            if self.rows and (panels < 4 or not isinstance(kernel.extents[self.column], int)):
-                self.row_block = self.height * even_block(
-                    tiles(kernel.extents[self.rows[-1]], self.height), TILES_A_TASK
-                )
+        if self.rows and (by_rows or panels < 4 or not isinstance(kernel.extents[self.column], int)):
+            long = [dim for dim in self.rows if isinstance(kernel.extents[dim], int) and kernel.estimate(dim) >= 4]
+            dim = min(long, default=self.rows[-2:][0] if len(self.rows) > 2 else self.rows[-1])
+            unit = self.height if dim == self.rows[-1] else 1
+            count = tiles(kernel.extents[dim], unit)
+            most = TILES_A_TASK if unit > 1 else 1
+            most = min(tiles(count, ENOUGH_TASKS), most) if isinstance(count, int) and self.packs is False else most
+            self.row_blocks[dim] = unit * even_block(count, most)
 
     def _is_matrix(self) -> bool:
         """Whether a panel can be described by strides."""
@@ -169,13 +181,12 @@ class Contraction:
     def build(self) -> None:
         """One task is a block of panels, for one point of the batch and a block of rows."""
         kernel, b = self.kernel, self.b
-        blocks: Origin = dict.fromkeys(self.batch, 1)
+        blocks = dict.fromkeys(self.batch, 1) | self.row_blocks
         blocks[self.column] = self.block_panels * self.width
         if isinstance(self.is_streamed, Value):
             blocks[self.column] = select(
                 self.is_streamed, STREAMED_BYTES // self.size // self.width * self.width, blocks[self.column]
             )
-        blocks |= {self.rows[-1]: self.row_block} if self.row_block else {}
         counts = [tiles(kernel.extents[dim], size) for dim, size in blocks.items()]
         nest = krnl.Nest(b, len(blocks))
         if kernel.wants_threads:
@@ -239,7 +250,7 @@ class Contraction:
         type = buffer.type.replace(layout=StridedLayout(strides, None))
 
         def panels_of(base: Value, offset: Index, panel_stride: Index, depth_stride: Index) -> list[Value]:
-            steps = [as_value(b, panel_stride), as_value(b, depth_stride), *strides[2:]]
+            steps: Any = [as_value(b, panel_stride), as_value(b, depth_stride), *strides[2:]]
             fields = views.list_fields(offsets=[as_value(b, offset)], sizes=type.shape, strides=steps)
             return [b(memref.ReinterpretCast, base, type=type, **fields)]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from typing import Any
 
 from mlirc.dialects import krnl
 from mlirc.dialects.arith.operators import Index, all_of, compare, maximum, minimum, remainder, tiles
@@ -152,7 +153,7 @@ def _schedule_part(b: Builder, kernel: Kernel, lane: int | None, moved: Moved, s
     order = shared + [handles[dim] for dim in parallels + reductions if dim in handles] + innermost
     with nest.iterate(kernel.extents, order) as offsets:
         indices = [offset + starts.get(dim, 0) for dim, offset in enumerate(offsets)]
-        places = {n: (value, [0, *(indices[dim] for dim in dims)]) for n, (value, dims) in moved.items()}
+        places: Any = {n: (value, [0, *(indices[dim] for dim in dims)]) for n, (value, dims) in moved.items()}
         kernel.emit(b, indices, places, is_first)
 
 

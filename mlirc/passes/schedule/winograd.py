@@ -151,6 +151,8 @@ class Winograd:
         is_reread = len(self.points) * self.channels * self.filters * byte_size(self.element) > kernel.machine.l2_bytes
         most = min(max(fitting, LEAST_TILES_A_BLOCK), MOST_TILES_A_BLOCK) if is_reread else LEAST_TILES_A_BLOCK
         self.block = even_block(self.count, most + most // 4)
+        if isinstance(self.count, int) and self.count > self.block:  # an even number is shared out better
+            self.block = tiles(self.count, 2 * tiles(self.count, 2 * self.block))
         self.height, self.width = register_tile(kernel, self.block, self.filters)
         self.weights = self._transformed_filter(taps)
 

@@ -1,9 +1,12 @@
 """Scheduled linalg kernels against NumPy, for several machines, with sizes that leave every kind of remainder."""
 
+import itertools
+
 import numpy as np
 import pytest
 import scipy.special
 
+from bench.test_kernels import DTYPES, matmul
 from tests.passes.schedule.kernels import MACHINES, compile_for, generic, tensor_type
 
 rng = np.random.default_rng(0)
@@ -150,3 +153,67 @@ def test_polynomials_are_good_to_four_ulp_everywhere(name, dtype):
         assert np.array_equal(got[~finite], expected[~finite], equal_nan=True)
         assert np.array_equal(np.signbit(got[finite]), np.signbit(expected[finite]))
         assert np.max(np.abs(got - exact)[finite] / np.spacing(np.abs(expected[finite]))) <= 4
+
+
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i1"])
+@pytest.mark.parametrize("shape", [(2, 16, 16), (1, 37, 83), (3, 70, 5), (2, 6, 131)], ids=str)
+def test_transpose(shape, dtype, dynamic):
+    a = np.arange(np.prod(shape)).astype(dtype).reshape(shape)
+    expected = 2 * a.transpose(0, 2, 1)
+    text = generic("bij->bji", [a, expected], "%r = arith.add{f} %a, %a : {t}", dynamic)
+    for machine in MACHINES:
+        assert np.array_equal(compile_for(text, machine)(a, expected * 0), expected)
+
+
+@pytest.mark.parametrize("element", ["f32", "f64"])
+def test_one_product_serves_every_size(element):
+    """It packs or not, streams or not, and has one column or more, as the sizes turn out."""
+    function = compile_for(matmul((1, 1, 1), element, is_dynamic=True))
+    for m, k, n in itertools.product((0, 1, 5, 29), (0, 3, 700), (0, 1, 20, 1100)):
+        a, b = sample((m, k), DTYPES[element]), sample((k, n), DTYPES[element])
+        assert np.array_equal(function(a, b), a @ b)
+
+
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize("sizes", [(9, 1, 9), (30, 77, 50), (4, 6, 8, 70)], ids=str)
+@pytest.mark.parametrize("dtype", ["i1", "i2"])
+def test_product_of_narrow_integers(sizes, dtype, dynamic):
+    limits = np.iinfo(dtype)
+    a, b = (
+        rng.choice([limits.min, limits.max, -1, 7], each).astype(dtype)
+        for each in (sizes[:-1], (*sizes[:-3], *sizes[-2:]))
+    )
+    text = matmul(sizes, "i32", dynamic, f"i{limits.bits}")
+    for machine in (MACHINES[0]._replace(multiplies_pairs=True), MACHINES[2]):
+        assert np.array_equal(compile_for(text, machine)(a, b), a.astype("i4") @ b)
+
+
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize(("shape", "axis"), [((1009, 130), 1), ((3, 50, 900), 2), ((7, 40, 500), 1), ((2, 70001), 1)])
+def test_softmax_in_blocks_of_rows(shape, axis, dynamic):
+    x = rng.standard_normal(shape, np.float32)
+    type = tensor_type(x, dynamic)
+    text = f"""func.func @f(%x: {type}) -> {type} {{
+      %y = linalg.softmax dimension({axis}) ins(%x : {type}) outs(%x : {type}) -> {type}
+      return %y : {type}
+    }}"""
+    for machine in MACHINES:
+        np.testing.assert_allclose(compile_for(text, machine)(x), scipy.special.softmax(x.astype("f8"), axis), 1e-5)
+
+
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize("amounts", [[(0, 0), (1, 2), (3, 0)], [(2, 1), (0, 0), (0, 0)], [(1, 0), (0, 5), (0, 0)]])
+def test_only_the_border_of_padding_is_filled(amounts, dynamic):
+    x = sample((5, 30, 41))
+    expected = np.pad(x, amounts, constant_values=42)
+    source, result = tensor_type(x, dynamic), tensor_type(expected, dynamic)
+    text = f"""func.func @f(%x: {source}) -> {result} {{
+      %y = tensor.pad %x low{[low for low, _ in amounts]} high{[high for _, high in amounts]} {{
+        ^bb0(%i: index, %j: index, %k: index):
+          %c = arith.constant 42.0 : f32
+          tensor.yield %c : f32
+      }} : {source} to {result}
+      return %y : {result}
+    }}"""
+    assert np.array_equal(compile_for(text)(x), expected)
