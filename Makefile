@@ -1,9 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-COMPILED := $(shell find mlirc csrc -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]')
+COMPILED := $(shell find mlirc -name '*.pyx' -o -name '*.pxd') $(wildcard csrc/*)
+BENCH ?= bench
+RUN := .benchmarks/run.json
+BASELINE ?= .benchmarks/baseline.json
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench bench-save bench-compare bench-report wheel clean
 
 demo: $(VENV)/.mlirc
 	$(BIN)/python examples/demo.py
@@ -19,10 +22,23 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.dev
-	$(BIN)/python -m pytest bench -q
+	mkdir -p .benchmarks
+	$(BIN)/python -m pytest $(BENCH) -q --benchmark-quiet --benchmark-max-time=0.3 --benchmark-json=$(RUN)
+
+bench-save: bench
+	cp $(RUN) $(BASELINE)
+
+bench-compare: bench
+	$(BIN)/python -m bench.compare $(BASELINE) $(RUN)
+
+bench-report: $(VENV)/.dev
+	$(BIN)/python -m bench.report $(RUN)
+
+wheel: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" tests/wheel.sh $(PYTHON)
 
 clean:
-	rm -rf build dist *.egg-info $(VENV)
+	rm -rf build dist wheelhouse mlirc/runtime/csrc *.egg-info $(VENV)
 	find mlirc \( -name '*.so' -o -name '*.a' -o -name '*.marshal' \) -delete
 
 $(BIN)/python:

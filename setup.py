@@ -1,6 +1,7 @@
 """Builds the Cython modules and the C runtime, and parses the built-in dialects' formats so that start-up need not."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,11 @@ class BuildExtensions(build_ext):
         super().run()
         subprocess.run([sys.executable, "-B", "-m", "mlirc.syntax.precompile"], cwd=self.root, check=True)
 
+    def build_extensions(self) -> None:
+        # An interpreter's own library path has no place in a wheel.
+        self.compiler.linker_so = [word for word in self.compiler.linker_so if not word.startswith("-Wl,-rpath")]
+        super().build_extensions()
+
     def build_extension(self, extension: Extension) -> None:
         super().build_extension(extension)
         if extension.name == TRAMPOLINE:  # native files link the same objects
@@ -33,6 +39,8 @@ class BuildExtensions(build_ext):
             folder = self.root / "mlirc" / "runtime"
             (folder / "libmlirc_runtime.a").unlink(missing_ok=True)
             self.compiler.create_static_lib(objects, "mlirc_runtime", output_dir=str(folder))
+            shutil.rmtree(folder / "csrc", ignore_errors=True)
+            shutil.copytree("csrc", folder / "csrc")
 
 
 def extension_of(path: Path) -> Extension:

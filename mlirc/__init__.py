@@ -6,17 +6,18 @@ from mlirc import catalog
 from mlirc.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from mlirc.api import compile, einsum, parse
+    from mlirc.api import compile, compile_many, einsum, parse
     from mlirc.ir.diagnostics import CompileError
     from mlirc.runtime import ExecutionError
 
-__all__ = ["CompileError", "ExecutionError", "__version__", "compile", "einsum", "parse"]
+__all__ = ["CompileError", "ExecutionError", "__version__", "compile", "compile_many", "einsum", "parse"]
 
 _LAZY = {
     "CompileError": "mlirc.ir.diagnostics:CompileError",
     "ExecutionError": "mlirc.runtime:ExecutionError",
     "parse": "mlirc.api:parse",
     "compile": "mlirc.api:compile",
+    "compile_many": "mlirc.api:compile_many",
     "einsum": "mlirc.api:einsum",
 }
 

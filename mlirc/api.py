@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.builtin import Module
-from mlirc.ir import CompileError, Op, verify
-from mlirc.ir.builder import copy_root
+from mlirc.ir import CompileError, Op
 from mlirc.syntax.reading import parse_source, read_source, source_of
 
 if TYPE_CHECKING:
-    from mlirc.compiler.library import Library
+    from concurrent.futures import Executor
 
+    from mlirc.batch.running import FileResult
+    from mlirc.compiler.library import Library
+    from mlirc.compiler.programs import Program
+
+Path = str | os.PathLike[str]
 Shapes = Mapping[str, Sequence[int]]
 
 
@@ -24,20 +29,22 @@ def parse(text: str, *, name: str = "<string>", allow_unregistered_dialect: bool
     return module
 
 
-def module_from(source: Any, shapes: Shapes | None = None) -> Op:
-    """A module that nothing else refers to. A string with a brace or a line break is MLIR text, not a path."""
-    is_text = isinstance(source, str) and ("\n" in source or ("{" in source and not os.path.exists(source)))
+def program_from(source: Any, shapes: Shapes | None = None) -> Program:
+    """A string with a brace or a line break is MLIR text, not a path."""
+    from mlirc.compiler.programs import program_of_module, program_of_text
+
+    is_text = isinstance(source, str) and ("\n" in source or "{" in source) and not os.path.exists(source)
     is_path = isinstance(source, str | os.PathLike) and not is_text
     if not (isinstance(source, Op) or is_text or is_path) or (is_path and str(source).lower().endswith(".onnx")):
-        from mlirc.onnx.importer import import_model
+        from mlirc.onnx.model import Model
+        from mlirc.onnx.programs import program_of_model
 
-        return import_model(source, shapes)
+        return program_of_model(Model(source), shapes)
     if shapes:
         raise CompileError("shapes can be given only for the inputs of an ONNX model")
     if isinstance(source, Op):
-        verify(source)
-        return copy_root(source)
-    return parse_source(source_of(source) if is_text else read_source(source))
+        return program_of_module(source)
+    return program_of_text(source_of(source) if is_text else read_source(source))
 
 
 def compile(
@@ -46,8 +53,9 @@ def compile(
     threads: int | None = None,
     opt_level: int = 3,
     shapes: Shapes | None = None,
-    shared_libs: Iterable[str | os.PathLike[str]] = (),
+    shared_libs: Iterable[Path] = (),
     profile: bool = False,
+    cache: bool = True,
 ) -> Library:
     """Compile a module, MLIR text, the path of a .mlir or .onnx file, or an ONNX model, and give its functions by name.
 
@@ -57,9 +65,52 @@ def compile(
     """
     from mlirc.compiler.library import load_library
 
+    program = program_from(source, shapes)
     return load_library(
-        module_from(source, shapes), threads=threads, level=opt_level, shared_libs=shared_libs, profile=profile
+        program, threads=threads, level=opt_level, shared_libs=shared_libs, profile=profile, cache=cache
     )
+
+
+def compile_many(
+    paths: Path | Iterable[Path],
+    output: Path,
+    *,
+    emit: str = "obj",
+    passes: str = "",
+    executor: Executor | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    cache: bool = True,
+    target: str | None = None,
+    cpu: str | None = None,
+    opt_level: int = 3,
+    threads: int | None = None,
+    entry: str = "main",
+    shapes: Shapes | None = None,
+    shared_libs: Iterable[Path] = (),
+) -> list[FileResult]:
+    """Compile files, and those under folders, into the folder `output`. Gives a result for each, in their order.
+
+    A file that fails raises nothing. The work is done by `jobs` processes, or on `executor`, which has about as many
+    workers. The other keywords are the flags of `mlirc batch`.
+    """
+    from mlirc.batch.planning import plan
+    from mlirc.batch.running import Batch
+    from mlirc.batch.supervising import LocalWorkers
+    from mlirc.compiler.outputs import settings_for
+
+    named: Any = {"target": target, "cpu": cpu, "threads": threads, "entry": entry, "shared_libs": shared_libs}
+    settings = settings_for(emit, level=opt_level, passes=passes, **named)
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    inputs, count = (
+        plan(map(os.fsdecode, given), os.fspath(output), settings.suffix),
+        jobs or len(os.sched_getaffinity(0)),
+    )
+    with nullcontext(executor) if executor else LocalWorkers(count) as workers:
+        results = {
+            each.output: each for each in Batch(settings, shapes or {}, timeout, cache).run(inputs, workers, count)
+        }
+    return [results[each] for each in inputs]
 
 
 def einsum(subscripts: str, *operands: Any, threads: int | None = None) -> Any:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+os.environ["MLIRC_CACHE_SIZE"] = "0"  # so that each test compiles; those of the cache turn it on
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 _MLIR_OPT = shutil.which("mlir-opt-22")
 UPSTREAM_BIN = Path(_MLIR_OPT).resolve().parent if _MLIR_OPT else None

@@ -15,7 +15,9 @@ TRACKED = {name: f"mlirc_{name}" for name in ("malloc", "calloc", "aligned_alloc
 
 def _optimize(module: Any, machine: Any, level: int) -> None:
     # Neither object may be used twice: the manager aborts, and the builder gets ever slower.
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(level))
+    tuning = llvm.create_pipeline_tuning_options(level)
+    tuning.slp_vectorization = level == 3
+    builder = llvm.create_pass_builder(machine, tuning)
     manager = builder.getModulePassManager()
     manager.run(module, builder)
     llvm.NewPassManager._dispose(manager)  # `close` frees nothing

@@ -38,8 +38,7 @@ def _target_specific_op(module: Op) -> Op | None:
 
 
 def translate_for(module: Op, target: Target, external_blobs: bool) -> Translation:
-    layout = str(target.llvm_machine().target_data)
-    return translate(module, triple=target.triple, data_layout=layout, external_blobs=external_blobs)
+    return translate(module, triple=target.triple, data_layout=target.data_layout(), external_blobs=external_blobs)
 
 
 def emit(module: Op, text: str, target: Target, level: int, needs_optimizer: bool, kind: str) -> bytes:

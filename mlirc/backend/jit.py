@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import llvmlite.binding as llvm
 
 from mlirc.backend.codegen import TRACKED
-from mlirc.backend.llvm_ir import Translation
+from mlirc.backend.target import initialize
 from mlirc.ir import CompileError
+from mlirc.ir.diagnostics import Place
+
+
+class MissingSymbol(CompileError):
+    pass
 
 
 def open_library(path: str | None) -> ctypes.CDLL:
@@ -38,21 +44,21 @@ class LoadedCode:
     def __init__(
         self,
         code: bytes,
-        translation: Translation,
+        externals: Mapping[str, Place | None],
+        blobs: Iterable[Any],
         exports: Iterable[str],
         known: Mapping[str, int],
         libraries: Sequence[ctypes.CDLL],
     ) -> None:
         imports = {name: _address_in(libraries, name) for name in TRACKED.values()} | dict(known)
         # ORC would name a missing symbol only on standard error.
-        for name, op in translation.externals.items():
+        for name, place in externals.items():
             if name not in TRACKED and name not in known and not name.startswith("llvm."):
                 imports[name] = _address_in(libraries, name)
                 if imports[name] is None:
-                    raise CompileError(
-                        f"'{name}' is used, but neither the module nor a library defines it", op.location
-                    )
-        self._kept = libraries, [memoryview(data) for data in translation.blobs.values()]  # a view pins its buffer
+                    raise MissingSymbol(f"'{name}' is used, but neither the module nor a library defines it", place)
+        self._kept = libraries, [memoryview(data) for data in blobs]  # a view pins its buffer
+        initialize()
         builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
         for name, address in imports.items():
             builder.import_symbol(name, address)

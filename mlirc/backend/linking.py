@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mlirc.backend.cache import stamp
 from mlirc.ir import CompileError
 from mlirc.ir.spelling import quoted
 
@@ -26,8 +27,17 @@ def embedded_blobs(blobs: Mapping[str, Any], folder: Path) -> str:
     return "".join(f"module asm {quoted(line)}\n" for line in lines)
 
 
+def _compiler() -> list[str]:
+    return shlex.split(os.environ.get("CC", "")) or ["cc"]
+
+
+def linker_identity() -> Any:
+    path = shutil.which(_compiler()[0])
+    return _compiler(), path and stamp(path)
+
+
 def link(inputs: Sequence[Path | str], output: Path, is_library: bool) -> None:
-    compiler = shlex.split(os.environ.get("CC") or "cc")
+    compiler = _compiler()
     if not shutil.which(compiler[0]):
         raise CompileError(f"linking needs a C compiler, but there is no '{compiler[0]}'; set CC, or use --emit=obj")
     flags = ["-shared", "-Wl,-u,mlirc_last_error"] if is_library else []

@@ -26,20 +26,28 @@ class Target(NamedTuple):
     features: str = ""
 
     def llvm_machine(self, level: int = 2) -> Any:
-        _initialize()
+        initialize()
         target = llvm.Target.from_triple(self.triple)
         return target.create_target_machine(self.cpu, self.features, min(level, 2), reloc="pic", codemodel="small")
+
+    def data_layout(self) -> str:
+        return _data_layout(self.triple)
 
     def machine(self) -> Machine:
         return _machine(self)
 
 
 @cache
-def _initialize() -> None:
+def initialize() -> None:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     llvm.initialize_native_target()
     llvm.initialize_native_asmparser()
+
+
+@cache
+def _data_layout(triple: str) -> str:
+    return str(Target(triple).llvm_machine().target_data)
 
 
 @cache

@@ -12,11 +12,17 @@ COMMANDS = {
     "translate": "turn the llvm dialect into LLVM IR",
     "compile": "compile MLIR or ONNX to an object, a library or an executable",
     "run": "compile MLIR or ONNX and run it",
+    "batch": "compile many files on several processes or machines",
+    "cache": "describe or clear the compile cache",
 }
 
 
 class UsageError(Exception):
     pass
+
+
+def report(diagnostic: object) -> None:
+    print(diagnostic, file=sys.stderr)
 
 
 def _usage() -> str:
@@ -38,7 +44,7 @@ def run_command(arguments: list[str]) -> int:
         print(f"mlirc {command}: error: {problem}", file=sys.stderr)
         return 2
     except CompileError as problem:
-        print(problem, file=sys.stderr)
+        report(problem)
         return 1
 
 
@@ -47,6 +53,9 @@ def main() -> None:
         status = run_command(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
+        status = 1
+    except OSError as problem:
+        report(f"error: {problem.filename or 'cannot write the output'}: {problem.strerror}")
         status = 1
     except KeyboardInterrupt:
         status = 130

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from mlirc.compiler.dtypes import dtype_of
 from mlirc.compiler.frames import is_array
-from mlirc.compiler.slots import dtype_of
 from mlirc.compiler.sparse import is_sparse
 from mlirc.ir import CompileError
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from mlirc import catalog
 from mlirc.cli import UsageError
-from mlirc.cli.files import write_output
 from mlirc.ir import CompileError, Op
 from mlirc.ir.diagnostics import Source, suggestion
+from mlirc.output import write_output
 from mlirc.syntax.printer import to_bytes
 from mlirc.syntax.reading import parse_source, read_source
 from mlirc.syntax.spellings import find_spelling

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mlirc.cli import UsageError, matrices
-from mlirc.cli.arguments import common_parser, read_module
+from mlirc.cli.arguments import one_file_parser, read_program
 from mlirc.compiler.building import Signature, defined_functions
 from mlirc.compiler.frames import is_array
 from mlirc.compiler.library import load_library
@@ -80,28 +80,25 @@ def _save(signature: Signature, results: tuple[Any, ...], folder: Path) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    parser = common_parser("run", "Compile MLIR or ONNX and run it. One i32 result of no inputs is the exit status.")
+    parser = one_file_parser("run", "Compile MLIR or ONNX and run it. One i32 result of no inputs is the exit status.")
     parser.add_argument(
         "--input", nargs="+", action="extend", default=[], metavar="[NAME=]FILE", help="a .npy, .mtx or .npz for each"
     )
     parser.add_argument("--output", type=Path, metavar="DIR", help="save each result there, instead of printing it")
     parser.add_argument("--profile", action="store_true", help="print the time of each kernel to standard error")
     options = parser.parse_args(arguments)
-    module = read_module(options)
-    defined = defined_functions(module)
-    entry = options.entry or ("main_graph" if "main_graph" in defined and "main" not in defined else "main")
+    program, is_model = read_program(options), options.file.lower().endswith(".onnx")
+    parsed = [] if is_model else [program.module()]
+    places = {name: each.location for module in parsed for name, each in defined_functions(module).items()}
+    entry = options.entry or ("main_graph" if is_model or ("main_graph" in places and "main" not in places) else "main")
+    named = {name: getattr(options, name) for name in ("threads", "level", "shared_libs", "profile", "cache")}
     library = load_library(
-        module,
-        threads=options.threads,
-        level=options.level,
-        shared_libs=options.shared_libs,
-        entries=[entry],
-        profile=options.profile,
+        program._replace(module=lambda: parsed.pop() if parsed else program.module()), entries=[entry], **named
     )
     function, signature = library[entry], library.signatures[entry]
-    values = _arguments(_with_argument_names(signature), options.input)
+    values = _arguments(_with_argument_names(signature._replace(place=places.get(entry))), options.input)
     try:
-        if library.profile and options.file.lower().endswith(".onnx"):  # a model has no effects, so it can warm up
+        if library.profile and is_model:  # a model has no effects, so it can warm up
             function(*values)
             library.profile.clear()
         results = function(*values)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from mlirc.backend.llvm_ir import translate
-from mlirc.cli.files import write_output
+from mlirc.output import write_output
 from mlirc.syntax.reading import parse_source, read_source
 
 

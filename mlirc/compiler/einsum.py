@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mlirc.compiler.library import load_library
+from mlirc.compiler.programs import program_of_text
 from mlirc.syntax.grammars import parse_with
-from mlirc.syntax.reading import parse_source, source_of
+from mlirc.syntax.reading import source_of
 
 _MOST_REMEMBERED = 256
 # By the kind of a dtype: its element type, zero, sum and product.
@@ -129,8 +130,8 @@ def _program(terms: Sequence[Term], result: Term, kinds: Sequence[_Kind], dtype:
 
 @lru_cache(_MOST_REMEMBERED)
 def _compiled(terms: tuple[Term, ...], result: Term, kinds: tuple[_Kind, ...], dtype: Any, threads: int | None) -> Any:
-    module = parse_source(source_of(_program(terms, result, kinds, dtype), "<einsum>"))
-    return load_library(module, threads=threads)["einsum"]
+    program = program_of_text(source_of(_program(terms, result, kinds, dtype), "<einsum>"))
+    return load_library(program, threads=threads)["einsum"]
 
 
 def _kind_of(array: Any) -> _Kind:

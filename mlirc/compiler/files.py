@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
-from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import NamedTuple
 
 from mlirc.backend.emission import emit, translate_for
 from mlirc.backend.linking import embedded_blobs, link
-from mlirc.backend.target import Target, host
+from mlirc.backend.target import host
 from mlirc.compiler.building import Signature, build, defined_functions, make_internal
-from mlirc.compiler.frames import add_packed_entry, builder_at_end
+from mlirc.compiler.frames import add_packed_entry, builder_at_end, leave_unoptimised
 from mlirc.compiler.guards import add_guard, add_main, hide_bodies
 from mlirc.compiler.header import header_text
 from mlirc.compiler.om_interface import DECLARATIONS, add_om_interface, is_model
+from mlirc.compiler.outputs import LINKED, Output, Settings
 from mlirc.compiler.sparse import in_buffers
 from mlirc.dialects import func
 from mlirc.ir import CompileError, Op, verify
 from mlirc.ir.attributes import unit
 from mlirc.ir.types import i32
-from mlirc.passes.pipeline import STAGES, Options, lower
+from mlirc.passes.pipeline import STAGES, lower
 from mlirc.passes.to_llvm.func import BARE_POINTERS, C_INTERFACE, C_PREFIX
+from mlirc.rewrite.passes import parse_pipeline, run_passes
 from mlirc.runtime import RUNTIME_LIBRARY
 from mlirc.syntax.printer import to_bytes
-
-KINDS = (*STAGES, "ll", "asm", "obj", "lib", "exe")
-
-
-class Output(NamedTuple):
-    data: bytes
-    header: str | None = None
 
 
 def _request_c_interface(function: Op) -> None:
@@ -57,6 +52,8 @@ def _guard_all(module: Op, signatures: list[Signature], threads: int) -> str:
     b, bodies = builder_at_end(module), hide_bodies(module, [each.name for each in guarded])
     for signature in guarded:
         add_guard(b, signature, bodies[signature.name], threads)
+        if (interface := module.lookup(C_PREFIX + signature.name)) and interface.attribute(C_INTERFACE):
+            leave_unoptimised(interface)
     models = [each for each in guarded if is_model(each) and module.lookup(C_PREFIX + each.name)]
     for signature in models:
         add_om_interface(module, signature, threads)
@@ -64,24 +61,21 @@ def _guard_all(module: Op, signatures: list[Signature], threads: int) -> str:
     return header_text(declared, [DECLARATIONS] * len(models))
 
 
-def compile_to(
-    module: Op,
-    kind: str,
-    target: Target,
-    *,
-    level: int = 3,
-    threads: int | None = None,
-    entry: str = "main",
-    shared_libs: Sequence[str] = (),
-) -> Output:
-    """Uses up `module`. `kind` is one of `KINDS`."""
-    options = Options(level, target.machine(), threads)
+def compile_to(module: Op, settings: Settings) -> Output:
+    """Uses up `module`."""
+    kind, target, options, entry, shared_libs, passes = settings
+    level, threads = options.level, options.threads
+    if passes:
+        run_passes(module, parse_pipeline(passes))
+        return Output(bytes(to_bytes(module)) + b"\n")
     if kind in STAGES:
         lower(module, options, stop_after=kind)
         return Output(bytes(to_bytes(module)))
-    is_linked, is_native = kind in ("lib", "exe"), target.triple.partition("-")[0] == host().triple.partition("-")[0]
+    is_linked, is_native = kind in LINKED, target.triple.partition("-")[0] == host().triple.partition("-")[0]
     if is_linked and not is_native:
-        raise CompileError(f"the runtime is not built for {target.triple}; use --emit=obj, and link it with csrc/")
+        raise CompileError(
+            f"the runtime is not built for {target.triple}; use --emit=obj, and link it with the runtime's sources"
+        )
     header = None
     if kind == "exe":
         (signature,), needs_optimizer = build(
@@ -95,12 +89,13 @@ def compile_to(
     verify(module)
     # llvmlite has an assembler for this machine only, and embedding a file needs one.
     translation = translate_for(module, target, external_blobs=is_native and kind not in ("ll", "asm"))
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() if is_linked or translation.blobs else nullcontext("") as name:
         folder = Path(name)
         text = translation.text + embedded_blobs(translation.blobs, folder)
         code = emit(module, text, target, level, needs_optimizer, "obj" if is_linked else kind)
         if is_linked:
             (folder / "code.o").write_bytes(code)
-            link([folder / "code.o", *shared_libs, RUNTIME_LIBRARY], folder / "linked", is_library=kind == "lib")
+            libraries = [os.path.join(".", each) if each.startswith("-") else each for each in shared_libs]
+            link([folder / "code.o", *libraries, RUNTIME_LIBRARY], folder / "linked", is_library=kind == "lib")
             code = (folder / "linked").read_bytes()
     return Output(code, header if kind in ("obj", "lib") else None)

@@ -10,6 +10,7 @@ from typing import Any
 
 from mlirc.dialects import llvm
 from mlirc.ir import Builder, Op, Type, Value
+from mlirc.ir.attributes import unit
 from mlirc.ir.elements import DenseAttr
 from mlirc.ir.types import ShapedType, TensorType, VectorType, i8, i64
 from mlirc.passes.to_llvm.converter import LLVMConverter
@@ -50,12 +51,20 @@ def builder_at_end(module: Op) -> Builder:
     return b
 
 
+def leave_unoptimised(function: Op) -> None:
+    """For one that only moves arguments. LLVM would take longer over those than over a small kernel."""
+    function.set_attribute("no_inline", unit)
+    function.set_attribute("optimize_none", unit)
+
+
 def start_function(b: Builder, name: str, signature: Type, near: Op, **fields: Any) -> Sequence[Value]:
     """Begins a function after `near`, and moves the builder into it."""
     if near.lookup(name):
         raise near.error(f"needs the name '{name}' for its entry, but the module uses it")
     b.after(near)
-    block = b.op(llvm.Func, sym_name=name, function_type=signature, **fields).body.add_block(signature.inputs)
+    function = b.op(llvm.Func, sym_name=name, function_type=signature, **fields)
+    leave_unoptimised(function)
+    block = function.body.add_block(signature.inputs)
     b.at_end(block)
     return block.arguments
 

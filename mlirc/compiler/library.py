@@ -4,40 +4,48 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
 
-from mlirc.backend.emission import emit, translate_for
-from mlirc.backend.jit import LoadedCode, open_library
+from mlirc.backend.jit import LoadedCode, MissingSymbol, open_library
 from mlirc.backend.target import host
-from mlirc.compiler.building import Signature, build, defined_functions, make_internal
-from mlirc.compiler.frames import add_packed_entry, builder_at_end
-from mlirc.compiler.lifetime import Lifetime, add_lifetime_entries
+from mlirc.compiler.building import Signature
+from mlirc.compiler.images import Image, compile_image, entry_name, load_image, save_image
+from mlirc.compiler.lifetime import Lifetime
+from mlirc.compiler.outputs import options_for
 from mlirc.compiler.profile import Profile
-from mlirc.compiler.slots import slot_for
-from mlirc.compiler.sparse import in_buffers, parts_of, wrapper_for
-from mlirc.ir import CompileError, Op
+from mlirc.compiler.programs import Program, cached
+from mlirc.compiler.slots import frame_of
+from mlirc.compiler.sparse import in_buffers, wrapper_for
+from mlirc.ir import CompileError
 from mlirc.ir.diagnostics import suggestion
 from mlirc.passes.machine import Machine
-from mlirc.passes.pipeline import Options
-from mlirc.passes.schedule.timing import kernel_labels, request_timing
 from mlirc.runtime import trampoline
-from mlirc.runtime.trampoline import Function, Slot
+from mlirc.runtime.trampoline import Function
 
 
 class Library(Mapping[str, Function]):
     """The compiled functions of a module, by name."""
 
-    def __init__(
-        self,
-        signatures: list[Signature],
-        functions: dict[str, Function],
-        refusals: dict[str, str],
-        profile: Profile | None,
-    ) -> None:
-        self.profile = profile
-        self.signatures = {each.name: each for each in signatures}
-        self._functions = functions
-        self._refusals = refusals
+    def __init__(self, image: Image, threads: int | None, shared_libs: Iterable[str], is_timed: bool) -> None:
+        self.signatures: dict[str, Signature] = {each.name: each for each in image.signatures}
+        self.profile = Profile(image.kernel_labels) if is_timed else None
+        libraries = list(map(open_library, (*shared_libs, trampoline.__file__, None)))
+        addresses = trampoline.libcalls() | {name: trampoline.address_of(data) for name, data in image.blobs.items()}
+        addresses |= self.profile.addresses() if self.profile else {}
+        exports = [*map(entry_name, image.callable), *image.lifetime_entries]
+        code = LoadedCode(image.code, image.externals, image.blobs.values(), exports, addresses, libraries)
+        kept = Lifetime(code, image.lifetime_entries), self.profile
+        self._functions: dict[str, Function] = {}
+        self._refusals: dict[str, str] = {}
+        for name, signature in self.signatures.items():
+            try:
+                wrap, (slots, offsets) = wrapper_for(signature), frame_of(signature)
+            except NotImplementedError as problem:
+                self._refusals[name] = str(problem)
+                continue
+            count, address = len(in_buffers(signature).inputs), code.address(entry_name(name))
+            self._functions[name] = wrap(
+                Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, kept)
+            )
 
     def __getitem__(self, name: str) -> Function:
         if name in self._functions:
@@ -58,28 +66,8 @@ class Library(Mapping[str, Function]):
         return len(self._functions)
 
 
-class _Frame(NamedTuple):
-    slots: list[Slot]
-    offsets: list[int]
-    """Of each argument, each result, and the end."""
-
-
-def _frame_of(signature: Signature) -> _Frame:
-    frame = _Frame([], [0])
-    for number, type in enumerate(signature.inputs + signature.results):
-        for part in parts_of(type):
-            slot, end = slot_for(part, frame.offsets[-1], signature.label(number))
-            frame.slots.append(slot)
-            frame.offsets.append(end)
-    return frame
-
-
-def _entry_name(name: str) -> str:
-    return f"{name}.entry"
-
-
 def load_library(
-    module: Op,
+    program: Program,
     *,
     threads: int | None = None,
     level: int = 3,
@@ -87,50 +75,19 @@ def load_library(
     entries: Collection[str] | None = None,
     machine: Machine | None = None,
     profile: bool = False,
+    cache: bool = True,
 ) -> Library:
-    """Uses up `module`. `machine` asks for the schedule of another processor than this one."""
-    if threads is not None and threads < 1:
-        raise ValueError("threads must be at least 1")
-    if level not in range(4):
-        raise ValueError("the optimisation level must be from 0 to 3")
-    target = host()
-    libraries = [
-        *(open_library(os.fspath(each)) for each in shared_libs),
-        *map(open_library, (trampoline.__file__, None)),
-    ]
-    options = Options(level, machine or target.machine(), threads)
-    if profile:
-        request_timing(module)
-    signatures, needs_optimizer = build(module, options, entries, lambda each: each.set_attribute("llvm.bareptr", None))
+    """`machine` asks for the schedule of another processor than this one."""
+    options, paths = options_for(machine or host().machine(), level, threads), list(map(os.fsdecode, shared_libs))
 
-    for op in module.regions[0].entry.ops:
-        if op.attribute("thread_local_"):
-            raise op.error("is thread-local, which only a library or an executable from `mlirc compile` supports")
-    make_internal(defined_functions(module).values())
-    b, frames, wrappers, refusals = builder_at_end(module), {}, {}, {}
-    compiled = list(map(in_buffers, signatures))
-    for signature, flat in zip(signatures, compiled, strict=True):
-        name, count = signature.name, len(flat.inputs)
-        try:
-            wrappers[name] = wrapper_for(signature)
-            frames[name] = frame = _frame_of(signature)
-        except NotImplementedError as problem:
-            refusals[name] = str(problem)
-            continue
-        placed = list(zip(flat.inputs + flat.results, frame.offsets, strict=False))
-        add_packed_entry(b, _entry_name(name), module.lookup(name), placed[:count], placed[count:])  # type: ignore[arg-type]
-    lifetime_entries = add_lifetime_entries(b, module)
+    def make() -> Image:
+        return compile_image(program.module(), options, entries, profile)
 
-    translation = translate_for(module, target, external_blobs=True)
-    code = emit(module, translation.text, target, level, needs_optimizer, "obj")
-    addresses = trampoline.libcalls() | {name: trampoline.address_of(data) for name, data in translation.blobs.items()}
-    times = Profile(kernel_labels(module)) if profile else None
-    addresses |= times.addresses() if times else {}
-    loaded = LoadedCode(code, translation, [*map(_entry_name, frames), *lifetime_entries], addresses, libraries)
-    functions, lifetime = {}, Lifetime(loaded, lifetime_entries)
-    for name, count in ((each.name, len(each.inputs)) for each in compiled if each.name in frames):
-        slots, offsets = frames[name]
-        address = loaded.address(_entry_name(name))
-        function = Function(name, address, slots[:count], slots[count:], offsets[-1], threads or 0, (lifetime, times))
-        functions[name] = wrappers[name](function)
-    return Library(signatures, functions, refusals, times)
+    settings = "image", host(), options._replace(threads=1 if threads == 1 else None), entries, profile
+    image = cached(program, settings if cache else None, make, save_image, load_image)
+    try:
+        return Library(image, threads, paths, profile)
+    except MissingSymbol as problem:
+        if problem.place:
+            raise
+    return Library(make(), threads, paths, profile)  # the cache keeps no places to name

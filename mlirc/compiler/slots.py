@@ -3,27 +3,14 @@
 from __future__ import annotations
 
 import struct
-from typing import Any
+from typing import Any, NamedTuple
 
+from mlirc.compiler.building import Signature
+from mlirc.compiler.dtypes import dtype_of
 from mlirc.compiler.frames import WORD, is_array, parameter_count, type_words
+from mlirc.compiler.sparse import parts_of
 from mlirc.ir.types import ComplexType, FloatType, IndexType, IntegerType, f32, f64, i1
 from mlirc.runtime.trampoline import ArraySlot, EncodedSlot, FloatSlot, IntegerSlot, Slot
-
-
-def dtype_of(element: Any) -> Any:
-    import numpy
-
-    if element is i1:
-        return numpy.dtype(bool)
-    if isinstance(element, IntegerType | IndexType) and element.width in (8, 16, 32, 64):
-        return numpy.dtype(f"{'u' if element.signedness == 'u' else ''}int{element.width}")
-    if isinstance(element, ComplexType) and element.part in (f32, f64):
-        return numpy.dtype(f"complex{2 * element.part.width}")
-    name = {"f16": "float16", "f32": "float32", "f64": "float64", "bf16": "bfloat16"}.get(str(element))
-    if name not in numpy.sctypeDict:
-        advice = "; import ml_dtypes first" if name else ""
-        raise NotImplementedError(f"NumPy has no type for '{element}'{advice}")
-    return numpy.dtype(name)
 
 
 def _array(type: Any) -> tuple[Slot, str]:
@@ -60,8 +47,25 @@ def _scalar(type: Any) -> Slot:
     raise NotImplementedError(f"Python has no value for '{type}'")
 
 
-def slot_for(type: Any, offset: int, label: str) -> tuple[Slot, int]:
-    """The slot, and the offset of the next. Raises NotImplementedError for a type that Python cannot pass."""
+def _slot_for(type: Any, offset: int, label: str) -> tuple[Slot, int]:
+    """The slot, and the offset of the next."""
     slot, expected = _array(type) if is_array(type) else (_scalar(type), f"a value of type {type}")
     words = 2 if isinstance(type, ComplexType) else parameter_count(type)
     return slot.placed(offset, label, expected), offset + WORD * words
+
+
+class Frame(NamedTuple):
+    slots: list[Slot]
+    offsets: list[int]
+    """Of each argument, each result, and the end."""
+
+
+def frame_of(signature: Signature) -> Frame:
+    """Raises NotImplementedError for a type that Python cannot pass."""
+    frame = Frame([], [0])
+    for number, type in enumerate(signature.inputs + signature.results):
+        for part in parts_of(type):
+            slot, end = _slot_for(part, frame.offsets[-1], signature.label(number))
+            frame.slots.append(slot)
+            frame.offsets.append(end)
+    return frame

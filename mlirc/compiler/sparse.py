@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from mlirc.compiler.building import Signature
-from mlirc.compiler.slots import dtype_of
+from mlirc.compiler.dtypes import dtype_of
 from mlirc.ir.types import TensorType
 
 

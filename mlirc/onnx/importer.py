@@ -17,12 +17,11 @@ from mlirc.onnx.bodies import body_of, installation_hint, schema_with_body
 from mlirc.onnx.definitions import DEFINITIONS, NEWEST_OPSET, Definition, definition_of
 from mlirc.onnx.dialect import NODES, NoValue, Yield, is_absent
 from mlirc.onnx.elements import attribute_of
-from mlirc.onnx.model import Model, Port, errors_at
+from mlirc.onnx.model import ENTRY, Model, Port, errors_at
 from mlirc.onnx.protobuf import Message
 from mlirc.onnx.shapes import infer_new_ops, shape_inference
 from mlirc.onnx.tensors import NotConstant
 
-ENTRY = "main_graph"
 MOST_NESTED_FUNCTIONS = 64
 _FLOAT, _INT, _STRING, _TENSOR, _GRAPH, _FLOATS, _INTS, _STRINGS = range(1, 9)
 _DEFAULT_DOMAINS = ("", "ai.onnx")

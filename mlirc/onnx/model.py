@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mlirc.backend.cache import Cache, digest, stamp
 from mlirc.ir import Attribute, CompileError, Type
 from mlirc.ir.locations import FileLocation, Location, NamedLocation
 from mlirc.ir.types import TensorType, byte_size, i1
@@ -16,6 +17,7 @@ from mlirc.onnx import protobuf
 from mlirc.onnx.elements import LARGEST_DENSE, attribute_of_bytes, element_type, np
 from mlirc.onnx.protobuf import Message
 
+ENTRY = "main_graph"
 _EXTERNAL = 1
 _LARGE_FIELD_HEADER = 3  # bytes at least: a key and a length
 
@@ -39,13 +41,16 @@ def errors_at(place: Location) -> Iterator[None]:
 
 
 class Model:
-    """`source` is a path, the bytes of a file, or a ModelProto."""
+    """`source` is a path, the bytes of a file, or a ModelProto. Bytes may come with a name and external data."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, name: str = "<model>", external: Mapping[str, bytes] | None = None) -> None:
         is_path = isinstance(source, str | os.PathLike)
-        self.location = FileLocation(os.fspath(source) if is_path else "<model>", 0, 0)
+        self.location = FileLocation(os.fspath(source) if is_path else name, 0, 0)
         self.folder = Path(source).absolute().parent if is_path else None
+        self._external_data = external
         self._constants: dict[int, Attribute] = {}
+        self._digest: str | None = None
+        self._stamp = stamp(source) if is_path and os.path.isfile(source) else None
         with errors_at(self.location):
             if is_path:
                 source = _read_file(Path(source))
@@ -59,6 +64,30 @@ class Model:
         weights = {tensor.name for tensor in self.graph.initializer}
         self.inputs = [self.port(each) for each in self.graph.input if each.name not in weights]
         self.outputs = [self.port(each) for each in self.graph.output]
+
+    def external_names(self) -> list[str]:
+        """Of the files that hold weights."""
+        return sorted({_external_entries(each).get("location", "") for each in _external_tensors(self.proto)})
+
+    def digests(self, cache: Cache) -> list[str]:
+        """Of the model and of its external data. The first call must come before any weight is read."""
+        path = self.location.file
+        if self._digest is None:
+            is_as_read = self._stamp and os.path.isfile(path) and stamp(path) == self._stamp
+            self._digest = cache.file_digest(path, lambda: digest(self._bytes)) if is_as_read else digest(self._bytes)
+        if self._external_data is not None:
+            return [self._digest, *map(digest, self._external_data.values())]
+        paths = self.external_paths().values()
+        return [self._digest, *(cache.file_digest(each) for each in paths)]
+
+    def external_paths(self) -> dict[str, Path]:
+        """Those that are not allowed or not there are left for the tensors in them to report."""
+        paths = {}
+        for name in self.external_names():
+            with suppress(CompileError):
+                if os.access(path := self._path_of(name), os.R_OK) and path.is_file():
+                    paths[name] = path
+        return paths
 
     def place(self, name: str) -> Location:
         return NamedLocation(name, self.location)
@@ -102,18 +131,49 @@ class Model:
         moved[:] = field
         return moved
 
-    def _external(self, tensor: Message, size: int) -> Any:
-        entries = {entry.key: entry.value for entry in tensor.external_data}
-        name, offset = entries.get("location", ""), entries.get("offset", "0")
+    def _path_of(self, name: str) -> Path:
         if self.folder is None:
             raise CompileError(f"external data '{name}' can be found only if the model is given by its path")
         # A download cache links the model and its data into one other folder, which is then the model's too.
         folders = self.folder.resolve(), Path(self.location.file).resolve().parent
         if "\0" in name or not any(map(Path(os.path.realpath(self.folder / name)).is_relative_to, folders)):
             raise CompileError(f"external data '{name}' is outside the model's folder")
+        return self.folder / name
+
+    def _external(self, tensor: Message, size: int) -> Any:
+        entries = _external_entries(tensor)
+        name, offset = entries.get("location", ""), entries.get("offset", "0")
         if not offset.isdecimal() or entries.get("length", str(size)) != str(size):
             raise CompileError(f"the offset or length in external data '{name}' does not fit the tensor")
-        return _read_file(self.folder / name, int(offset), size, f"external data '{name}'")
+        if self._external_data is None:
+            return _read_file(self._path_of(name), int(offset), size, f"external data '{name}'")
+        if name not in self._external_data:
+            raise CompileError(f"external data '{name}' is not a file in the model's folder")
+        return np.frombuffer(self._external_data[name], "uint8")[int(offset) :][:size].copy()
+
+
+def read_whole(path: str) -> tuple[bytes, dict[str, bytes]]:
+    """A model and its external data, to be compiled elsewhere."""
+    model = Model(path)
+    with errors_at(model.location):
+        external = {
+            name: _read_file(each, what=f"external data '{name}'") for name, each in model.external_paths().items()
+        }
+    return model.proto.encoded.tobytes(), {name: data.tobytes() for name, data in external.items()}
+
+
+def _external_entries(tensor: Message) -> dict[str, str]:
+    return {entry.key: entry.value for entry in tensor.external_data}
+
+
+def _external_tensors(proto: Message) -> Iterator[Message]:
+    pending = [proto.graph, *proto.functions]
+    while pending:
+        graph = pending.pop()
+        attributes = [*(each for node in graph.node for each in node.attribute), *getattr(graph, "attribute_proto", ())]
+        pending += [each.g for each in attributes if each.g]
+        tensors = [*getattr(graph, "initializer", ()), *(each.t for each in attributes if each.t)]
+        yield from (each for each in tensors if each.data_location == _EXTERNAL)
 
 
 def _size(dimension: Message) -> int | str | None:

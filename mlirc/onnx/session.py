@@ -12,8 +12,8 @@ from mlirc.compiler.library import load_library
 from mlirc.ir.diagnostics import suggestion
 from mlirc.ir.types import bf16
 from mlirc.onnx.elements import numpy_name, onnx_name
-from mlirc.onnx.importer import ENTRY, import_model
-from mlirc.onnx.model import Model, Port
+from mlirc.onnx.model import ENTRY, Model, Port
+from mlirc.onnx.programs import program_of_model
 from mlirc.onnx.tensors import NotConstant
 
 MOST_VARIANTS = 32
@@ -66,10 +66,11 @@ class InferenceSession:
         threads: int | None = None,
         opt_level: int = 3,
         shapes: Mapping[str, Sequence[int | None]] | None = None,
+        cache: bool = True,
     ) -> None:
         self._model: Any = Model(model)
         threads = threads or getattr(sess_options, "intra_op_num_threads", 0) or None
-        self._load = partial(load_library, threads=threads, level=opt_level)
+        self._load = partial(load_library, threads=threads, level=opt_level, cache=cache)
         self._shapes = dict(shapes or {})
         self._inputs = {port.name: self._as_pinned(port) for port in self._model.inputs}
         self._outputs: list[Port] = self._model.outputs
@@ -128,13 +129,12 @@ class InferenceSession:
         return [_checked(port, feed[name]) for name, port in self._inputs.items()]
 
     def _compile(self, shapes: Mapping[str, Any], values: Mapping[str, Any]) -> Callable[..., Any]:
-        module = import_model(self._model, shapes, values)
-        inferred: Any = module.lookup(ENTRY)
+        library = self._load(program_of_model(self._model, shapes, values))
         self._outputs = [
             port._replace(element=type.element, shape=list(type.shape) if port.shape is None else port.shape)
-            for port, type in zip(self._model.outputs, inferred.function_type.results, strict=True)
+            for port, type in zip(self._model.outputs, library.signatures[ENTRY].results, strict=True)
         ]
-        return self._load(module)[ENTRY]
+        return library[ENTRY]
 
     def _specialise_more(self, problem: NotConstant) -> None:
         """On the shapes of the inputs behind `problem`; if those are known, on the values of the small ones."""

@@ -45,7 +45,8 @@ class Lowering:
         self.entries.append((source, Rename(target, attributes)))
 
     def patterns_for(self, info: OpInfo) -> list[Any]:
-        return [pattern for cls, pattern in self.entries if issubclass(info.cls, cls)]
+        bases = set(info.cls.__mro__)
+        return [pattern for cls, pattern in self.entries if cls in bases]
 
     def apply(self, root: Op, converter: TypeConverter | None = None, *, backward: bool = False) -> None:
         """`backward` takes the last and innermost ops first, which keeps the splitting of long blocks linear."""

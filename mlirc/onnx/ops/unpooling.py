@@ -64,7 +64,9 @@ def _by_phases(
         bias = bias.reshape([group, 1, filters]).broadcast_to([group, prod(strides), filters]).reshape(w.shape[:1])
     cuts = cut_before, [cut + more for cut, more in zip(cut_after, spare, strict=True)]
     axes = list(zip(taps, strides, dilations, strict=True))
-    before, after = ([0, 0, *((n - 1) * step - cut // s for cut, (n, s, step) in zip(c, axes, strict=True))] for c in cuts)
+    before, after = (
+        [0, 0, *((n - 1) * step - cut // s for cut, (n, s, step) in zip(c, axes, strict=True))] for c in cuts
+    )
     x = cropped_and_padded(x, before, after, 0)
     y = convolve(x, w, bias, Window(x, taps, (), dilations, (), "VALID"), group)
     places = y.shape[2:]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-import mlirc
+from mlirc.api import program_from
 from mlirc.compiler.library import load_library
 from mlirc.passes.machine import Machine
 
@@ -45,4 +45,4 @@ def generic(subscripts, arrays, body, dynamic=False, constant=None):
 
 
 def compile_for(text, machine=None):
-    return load_library(mlirc.parse(text), threads=2, machine=machine)["f"]
+    return load_library(program_from(text), threads=2, machine=machine)["f"]

@@ -4,7 +4,7 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from mlirc.api import module_from
+from mlirc.api import program_from
 from mlirc.compiler.library import load_library
 from mlirc.passes.pipeline import Options, lower
 from tests.onnx.graphs import model, node, random
@@ -41,12 +41,12 @@ def test_convolution(shape, filters, kernel, dynamic):
     proto, x = convolution(shape, filters, kernel, dynamic), random(*shape)
     (expected,) = onnxruntime.InferenceSession(proto.SerializeToString()).run(None, {"x": x})
     for machine in MACHINES[: 1 if dynamic else None]:
-        got = load_library(module_from(proto), threads=2, machine=machine)["main_graph"](x)
+        got = load_library(program_from(proto), threads=2, machine=machine)["main_graph"](x)
         assert np.abs(got - expected).max() <= 2e-5 * np.abs(expected).max()
 
 
 @pytest.mark.parametrize(("channels", "points"), [(64, 36), (2, None)])
 def test_it_is_used_only_where_it_pays(channels, points):
-    module = module_from(convolution((1, channels, 32, 32), 64, (3, 3)))
+    module = program_from(convolution((1, channels, 32, 32), 64, (3, 3))).module()
     lower(module, Options(machine=MACHINES[0]), stop_after="krnl")
     assert ("memref<1x36x" in str(module)) == bool(points)
