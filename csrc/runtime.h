@@ -14,6 +14,9 @@ _Noreturn void mlirc_fail(const char *message);
 // Why this thread's last call failed; NULL if it did not.
 const char *mlirc_last_error(void);
 
+// Fails unless the processor has `features`, each a name and a bit: "avx 28 fma 12". Sets the flag if it has.
+void mlirc_require_features(_Atomic char *is_met, const char *features);
+
 // These never give NULL, and plain `free` accepts their pointers.
 void *mlirc_malloc(size_t size);
 void *mlirc_calloc(size_t count, size_t size);

@@ -6,15 +6,18 @@ from mlirc import catalog
 from mlirc.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from mlirc import onnx as onnx
     from mlirc.api import compile, compile_many, einsum, parse
     from mlirc.ir.diagnostics import CompileError
+    from mlirc.plugins import load_plugin
     from mlirc.runtime import ExecutionError
 
-__all__ = ["CompileError", "ExecutionError", "__version__", "compile", "compile_many", "einsum", "parse"]
+__all__ = ["CompileError", "ExecutionError", "__version__", "compile", "compile_many", "einsum", "load_plugin", "parse"]
 
 _LAZY = {
     "CompileError": "mlirc.ir.diagnostics:CompileError",
     "ExecutionError": "mlirc.runtime:ExecutionError",
+    "load_plugin": "mlirc.plugins:load_plugin",
     "parse": "mlirc.api:parse",
     "compile": "mlirc.api:compile",
     "compile_many": "mlirc.api:compile_many",

@@ -1,6 +1,7 @@
 """Where everything lives, by name, so that a module is imported only when it is first needed."""
 
 import sys
+from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -27,14 +28,16 @@ DIALECTS = {
 }
 
 # The module of each pass. A pass is the function there with its name, `_` for `-`, of the op that it runs on.
-# Its keyword-only parameters are its options.
-PASSES = {
+# Its keyword-only parameters are its options. A user's pass stands here itself.
+PASSES: dict[str, Any] = {
     "canonicalize": "mlirc.rewrite.canonicalize",
     "cse": "mlirc.rewrite.cse",
     "inline": "mlirc.passes.cleanup.inlining",
     "symbol-dce": "mlirc.passes.cleanup.symbols",
     "sccp": "mlirc.passes.cleanup.sccp",
     "loop-invariant-code-motion": "mlirc.passes.cleanup.hoisting",
+    "view-op-graph": "mlirc.passes.graph",
+    "lower-own-dialects": "mlirc.passes.own_dialects",
     "shape-inference": "mlirc.onnx.shapes",
     "convert-onnx-to-linalg": "mlirc.onnx.lowering",
     "lower-frontend": "mlirc.onnx.lowering",
@@ -97,6 +100,9 @@ SPELLINGS = {"onnf": "mlirc.onnf:SPELLING"}
 # What the core calls that is built on top of it.
 SERVICES = {
     "operators": "mlirc.dialects.arith.operators",
+    "building": "mlirc.dialects.building",
+    "formats": "mlirc.syntax.formats",
+    "parameters": "mlirc.syntax.parameters",
     "printer": "mlirc.syntax.printer",
 }
 
@@ -106,15 +112,20 @@ def module(name: str) -> ModuleType:
     return sys.modules[name]
 
 
-def load(reference: str) -> Any:
-    """The object that `package.module:name` refers to."""
+def load(reference: Any) -> Any:
+    """The object that `package.module:name` refers to. Anything but a string stands for itself."""
+    if not isinstance(reference, str):
+        return reference
     module_name, _, name = reference.partition(":")
     return getattr(module(module_name), name)
 
 
 def pass_function(name: str) -> Any:
+    if callable(PASSES[name]):
+        return PASSES[name]
     return getattr(module(PASSES[name]), PASS_ALIASES.get(name, name).replace("-", "_"))
 
 
+@cache
 def service(name: str) -> ModuleType:
-    return sys.modules.get(SERVICES[name]) or module(SERVICES[name])
+    return module(SERVICES[name])

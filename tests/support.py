@@ -27,3 +27,9 @@ def upstream(tool, *arguments, stdin=""):
     done = subprocess.run([UPSTREAM_BIN / tool, *arguments], input=stdin, capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def batches(name, quick, size):
+    """Ranges of seeds. `make soak` asks for more of them, through SOAK_`name`, from SOAK_FIRST on."""
+    first, count = int(os.environ.get("SOAK_FIRST", 0)), int(os.environ.get(f"SOAK_{name}", quick))
+    return [range(start, min(start + size, first + count)) for start in range(first, first + count, size)]

@@ -2,6 +2,7 @@
 # Builds the sdist, and from it a manylinux wheel in wheelhouse/ for the given Python. Then uses that with no C compiler.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+unset PYTHONPATH
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 

@@ -23,7 +23,14 @@ def embedded_blobs(blobs: Mapping[str, Any], folder: Path) -> str:
     for number, (name, data) in enumerate(blobs.items()):
         path = folder / f"{number}.bin"
         path.write_bytes(data)
-        lines += [".pushsection .rodata", f".balign {BLOB_ALIGNMENT}", f'"{name}":', f'.incbin "{path}"', ".popsection"]
+        octal = "".join(f"\\{byte:03o}" for byte in bytes(path))
+        lines += [
+            ".pushsection .rodata",
+            f".balign {BLOB_ALIGNMENT}",
+            f'"{name}":',
+            f'.incbin "{octal}"',
+            ".popsection",
+        ]
     return "".join(f"module asm {quoted(line)}\n" for line in lines)
 
 

@@ -25,6 +25,10 @@ class Target(NamedTuple):
     cpu: str = ""
     features: str = ""
 
+    @property
+    def architecture(self) -> str:
+        return self.triple.partition("-")[0].replace("arm64", "aarch64")
+
     def llvm_machine(self, level: int = 2) -> Any:
         initialize()
         target = llvm.Target.from_triple(self.triple)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from mlirc.compiler.outputs import Output, Settings
 from mlirc.compiler.programs import Program, program_of_text
 from mlirc.ir.diagnostics import Source
+from mlirc.plugins import PluginFile
 
 
 class Job(NamedTuple):
@@ -18,6 +19,7 @@ class Job(NamedTuple):
     settings: Settings
     versions: tuple[str, ...]
     timeout: float | None
+    plugins: tuple[PluginFile, ...]
 
 
 class Outcome(NamedTuple):

@@ -9,11 +9,12 @@ from concurrent.futures import Executor, Future
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
+from mlirc import plugins
 from mlirc.backend.cache import Cache
 from mlirc.batch.jobs import Job, Outcome, program_of_job, versions
 from mlirc.batch.supervising import run_job
 from mlirc.compiler.outputs import Settings, load_output, save_output, write_files
-from mlirc.compiler.programs import key_for
+from mlirc.compiler.programs import is_usable, key_for
 from mlirc.ir import CompileError
 from mlirc.syntax.reading import read_source
 
@@ -48,7 +49,7 @@ class Batch:
         self.shapes = dict(shapes)
         self.timeout = timeout
         self.cache = Cache()
-        self.cache_settings = settings.for_cache(self.cache) if uses_cache and self.cache.limit else None
+        self.cache_settings = settings.for_cache(self.cache) if uses_cache and is_usable(self.cache) else None
 
     def _job(self, path: str) -> Job:
         external = None
@@ -58,7 +59,7 @@ class Batch:
             data, external = read_whole(path)
         else:
             data = read_source(os.path.join(".", path) if path == "-" else path).text
-        return Job(path, data, external, self.shapes, self.settings, versions(), self.timeout)
+        return Job(path, data, external, self.shapes, self.settings, versions(), self.timeout, plugins.loaded_files())
 
     def _finished(self, sent: _Sent, outcome: Outcome) -> FileResult:
         status, seconds, output, diagnostics = outcome

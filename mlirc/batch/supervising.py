@@ -29,7 +29,8 @@ def _end(process: subprocess.Popen[bytes], owner: int) -> None:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, plugins: object) -> None:
+        self.plugins = plugins
         self.connection, theirs = Pipe()
         # A session of its own keeps Ctrl-C for the parent, and NumPy's threads would only cost time to start.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
@@ -62,8 +63,8 @@ class _Worker:
 
 def run_job(job: Job) -> Outcome:
     worker = getattr(_of_thread, "worker", None)
-    if worker is None or not worker.is_usable():
-        worker = _of_thread.worker = _Worker()
+    if worker is None or worker.plugins != job.plugins or not worker.is_usable():
+        worker = _of_thread.worker = _Worker(job.plugins)
         if hasattr(_of_thread, "workers"):
             _of_thread.workers.add(worker)
     return worker.run(job)

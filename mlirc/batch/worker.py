@@ -10,6 +10,7 @@ import time
 import traceback
 from multiprocessing.connection import Connection
 
+from mlirc import plugins
 from mlirc.batch.jobs import Job, Outcome, program_of_job, versions
 from mlirc.compiler.files import compile_to
 from mlirc.ir import CompileError
@@ -22,6 +23,8 @@ def outcome_of(job: Job) -> Outcome:
     try:
         if job.versions != versions():
             raise CompileError(f"the worker has {' and '.join(versions())}, not {' and '.join(job.versions)}")
+        for each in job.plugins:
+            plugins.run_file(each)
         output = compile_to(program_of_job(job).module(), job.settings)
         return Outcome("compiled", time.perf_counter() - start, output)
     except CompileError as problem:

@@ -1,5 +1,6 @@
 """The `mlirc` command. Each subcommand is a module with `main(arguments) -> exit status`."""
 
+import _signal  # type: ignore[import-not-found]  # `signal` takes a millisecond to make its enums
 import os
 import sys
 
@@ -45,10 +46,15 @@ def run_command(arguments: list[str]) -> int:
         return 2
     except CompileError as problem:
         report(problem)
-        return 1
+    except (RecursionError, MemoryError) as problem:
+        report(f"error: the input is too {'large' if isinstance(problem, MemoryError) else 'deeply nested'}")
+    return 1
 
 
 def main() -> None:
+    if sys.argv[1:2] != ["batch"]:  # Python would hear of Ctrl-C only once LLVM or compiled code had returned
+        _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL if sys.argv[1:2] == ["run"] else _signal.SIG_IGN)
     try:
         status = run_command(sys.argv[1:])
         sys.stdout.flush()

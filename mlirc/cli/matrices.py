@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gzip
+import io
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +26,11 @@ def load_matrix(path: str, type: Any) -> Any:
         if path.endswith(".npz"):
             matrix = scipy.sparse.load_npz(path)
         else:
-            matrix = scipy.sparse.coo_array(scipy.io.mmread(path, spmatrix=False))
+            with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as file:
+                matrix = scipy.sparse.coo_array(scipy.io.mmread(io.StringIO(file.read() + "\n"), spmatrix=False))
             matrix = _with_dtype(matrix, dtype_of(type.element)) if is_array(type) else matrix
+    except UnicodeError:
+        raise CompileError(f"cannot read '{path}': it is UTF-16 or binary, and must be text in UTF-8") from None
     except Exception as problem:  # SciPy's readers raise errors of many kinds
         raise CompileError(f"cannot read '{path}' as a sparse matrix: {problem}") from None
     return matrix if is_sparse(type) else matrix.toarray()

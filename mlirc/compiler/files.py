@@ -12,7 +12,7 @@ from mlirc.backend.linking import embedded_blobs, link
 from mlirc.backend.target import host
 from mlirc.compiler.building import Signature, build, defined_functions, make_internal
 from mlirc.compiler.frames import add_packed_entry, builder_at_end, leave_unoptimised
-from mlirc.compiler.guards import add_guard, add_main, hide_bodies
+from mlirc.compiler.guards import add_guard, add_main, hide_bodies, require_features
 from mlirc.compiler.header import header_text
 from mlirc.compiler.om_interface import DECLARATIONS, add_om_interface, is_model
 from mlirc.compiler.outputs import LINKED, Output, Settings
@@ -71,7 +71,7 @@ def compile_to(module: Op, settings: Settings) -> Output:
     if kind in STAGES:
         lower(module, options, stop_after=kind)
         return Output(bytes(to_bytes(module)))
-    is_linked, is_native = kind in LINKED, target.triple.partition("-")[0] == host().triple.partition("-")[0]
+    is_linked, is_native = kind in LINKED, target.architecture == host().architecture
     if is_linked and not is_native:
         raise CompileError(
             f"the runtime is not built for {target.triple}; use --emit=obj, and link it with the runtime's sources"
@@ -85,6 +85,7 @@ def compile_to(module: Op, settings: Settings) -> Output:
     else:
         signatures, needs_optimizer = build(module, options, None, _request_c_interface)
         header = _guard_all(module, list(map(in_buffers, signatures)), threads or 0)
+    require_features(module, target)
     make_internal(each for each in defined_functions(module).values() if not each.is_public)
     verify(module)
     # llvmlite has an assembler for this machine only, and embedding a file needs one.

@@ -17,6 +17,7 @@ from mlirc.passes.to_llvm.converter import LLVMConverter
 
 DYNAMIC = -(1 << 63)  # MLIRC_DYNAMIC in csrc/runtime.h
 WORD = 8
+GLUE = "mlirc.glue"
 
 
 def is_array(type: Type) -> bool:
@@ -53,8 +54,8 @@ def builder_at_end(module: Op) -> Builder:
 
 def leave_unoptimised(function: Op) -> None:
     """For one that only moves arguments. LLVM would take longer over those than over a small kernel."""
-    function.set_attribute("no_inline", unit)
-    function.set_attribute("optimize_none", unit)
+    for name in ("no_inline", "optimize_none", GLUE):
+        function.set_attribute(name, unit)
 
 
 def start_function(b: Builder, name: str, signature: Type, near: Op, **fields: Any) -> Sequence[Value]:

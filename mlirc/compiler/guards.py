@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from mlirc.backend.features import BASELINES, requirement_of
+from mlirc.backend.target import Target
 from mlirc.compiler.building import Signature
 from mlirc.compiler.frames import (
+    GLUE,
+    builder_at_end,
     call_from,
     claim,
     is_array,
@@ -17,8 +21,8 @@ from mlirc.compiler.frames import (
 )
 from mlirc.dialects import llvm
 from mlirc.ir import Builder, Op, Value
-from mlirc.ir.attributes import SymbolRefAttr
-from mlirc.ir.types import i1, i32, i64
+from mlirc.ir.attributes import ArrayAttr, IntegerAttr, StringAttr, SymbolRefAttr
+from mlirc.ir.types import i1, i8, i32, i64
 from mlirc.passes.to_llvm.func import BARE_POINTERS, C_PREFIX
 
 _REFERENCES = {"llvm.call": "callee", "llvm.mlir.addressof": "global_name"}
@@ -80,3 +84,21 @@ def add_main(b: Builder, entry: Op, threads: int) -> None:
     start_function(b, "main", llvm.signature_of([], [i32]), entry)
     address = b(llvm.AddressOf, global_name=entry.sym_name, type=llvm.ptr)
     b.op(llvm.Return, b.converter.call("mlirc_main", [address, b.constant(threads, i64, "llvm")], i32))
+
+
+def require_features(module: Op, target: Target) -> None:
+    """Each entry first checks the processor. Until then, the code uses only what every processor has."""
+    requirement, b = requirement_of(target), builder_at_end(module)
+    glue = [op for op in module.regions[0].entry.ops if op.attribute(GLUE)]
+    if not (requirement and glue):
+        return
+    flag = b.op(llvm.Global, sym_name="mlirc.has_features", global_type=i8, value=IntegerAttr(0, i8), linkage="private")
+    options = zip(("target-cpu", "target-features"), BASELINES[target.architecture], strict=True)
+    baseline = ArrayAttr(tuple(ArrayAttr(tuple(map(StringAttr, pair))) for pair in options))
+    for function in glue:
+        if not any("vector<" in str(type) for type in function.value_types()):  # features decide how those are passed
+            function.set_attribute("passthrough", baseline)
+        if function.sym_name.endswith(".entry"):
+            b.at_start(function.body.entry)
+            address = b(llvm.AddressOf, global_name=flag.sym_name, type=llvm.ptr)
+            b.converter.call("mlirc_require_features", [address, b.converter.string(requirement)])

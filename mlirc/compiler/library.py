@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from mlirc.backend.jit import LoadedCode, MissingSymbol, open_library
@@ -20,6 +21,11 @@ from mlirc.ir.diagnostics import suggestion
 from mlirc.passes.machine import Machine
 from mlirc.runtime import trampoline
 from mlirc.runtime.trampoline import Function
+
+# A fork waits for it, as the child would find the locks of LLVM and of imports held for good. Those and the GIL let
+# only one thread compile at a time anyway.
+_compiling = threading.RLock()
+os.register_at_fork(before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release)
 
 
 class Library(Mapping[str, Function]):
@@ -84,10 +90,11 @@ def load_library(
         return compile_image(program.module(), options, entries, profile)
 
     settings = "image", host(), options._replace(threads=1 if threads == 1 else None), entries, profile
-    image = cached(program, settings if cache else None, make, save_image, load_image)
-    try:
-        return Library(image, threads, paths, profile)
-    except MissingSymbol as problem:
-        if problem.place:
-            raise
-    return Library(make(), threads, paths, profile)  # the cache keeps no places to name
+    with _compiling:
+        image = cached(program, settings if cache else None, make, save_image, load_image)
+        try:
+            return Library(image, threads, paths, profile)
+        except MissingSymbol as problem:
+            if problem.place:
+                raise
+        return Library(make(), threads, paths, profile)  # the cache keeps no places to name

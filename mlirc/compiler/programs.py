@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+from mlirc import plugins
 from mlirc.backend.cache import Cache, Entry, digest, key_of
 from mlirc.ir import Op, verify
 from mlirc.ir.builder import copy_root
@@ -31,8 +32,12 @@ def program_of_module(module: Op) -> Program:
     return Program(lambda: copy_root(module), lambda cache: digest(to_bytes(module)))
 
 
+def is_usable(cache: Cache) -> bool:
+    return bool(cache.limit) and plugins.identity() is not None
+
+
 def key_for(cache: Cache, program: Program, settings: Any) -> str:
-    return key_of(program.identity(cache), settings)
+    return key_of(program.identity(cache), settings, plugins.identity())
 
 
 def cached(
@@ -44,7 +49,7 @@ def cached(
 ) -> T:
     """`settings` are all else that decides what `make` gives, or None to do without the cache."""
     cache = Cache()
-    if settings is None or not cache.limit:
+    if settings is None or not is_usable(cache):
         return make()
     key = key_for(cache, program, settings)
     if entry := cache.get(key):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mlirc.ir import Attr, Block, Body, Dialect, Op, Operands, Results
+from mlirc.ir import Attr, Block, Body, Dialect, Op, Operands, Results, verify
 from mlirc.ir.builder import new_root
 from mlirc.ir.kinds import SymbolName, Text
 from mlirc.ir.traits import AFFINE_SCOPE, GRAPH_REGIONS, ISOLATED, NO_TERMINATOR, PURE, SYMBOL, SYMBOL_TABLE
@@ -35,6 +35,7 @@ class Module(
         """Run passes written as for `--pass-pipeline`, such as "canonicalize,cse"."""
         from mlirc.rewrite.passes import parse_pipeline, run_passes
 
+        verify(self)
         run_passes(self, parse_pipeline(pipeline))
 
     def verify_signature(self) -> None:

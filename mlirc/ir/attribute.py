@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
+from mlirc import catalog
 from mlirc.ir import registry
 from mlirc.ir.interned import Interned, Interning
 
@@ -21,7 +22,8 @@ class Attribute(_Declared):
     """An immutable compile-time value. Equal parameters give the same object.
 
     A subclass annotates its parameters, like a dataclass; they must be hashable. One in a dialect passes
-    `name="dialect.mnemonic"` and defines `spell_body` and `parse_body` for the text after that name.
+    `name="dialect.mnemonic"`. The text after that name is `<a, b>` of its parameters, unless it defines `spell_body`
+    and `parse_body`.
     """
 
     sigil: ClassVar[str] = "#"
@@ -29,12 +31,19 @@ class Attribute(_Declared):
     is_distinct: ClassVar[bool] = False
     """Each instance is its own value, and is freed with the last module that holds it."""
 
+    is_spelled_once: ClassVar[bool] = False
+    """It has an alias, so its size does not count towards the limits of what holds it."""
+
     def __init_subclass__(cls, name: str = "") -> None:
+        cls.is_spelled_once = cls.alias is not Attribute.alias
         own = [key for key, hint in cls.__annotations__.items() if "ClassVar" not in str(hint)]
         cls.parameter_names += tuple(key for key in own if key not in cls.parameter_names)
         cls.parameter_defaults = cls.parameter_defaults | {key: vars(cls)[key] for key in own if key in vars(cls)}
         if name:
             cls.full_name = cls.sigil + name
+            if not cls.__module__.startswith("mlirc."):
+                registry.check_new_name(name)
+                catalog.service("parameters").give_syntax(cls)
             registry.attributes[cls.full_name] = cls
 
     def canonical(self) -> Attribute:

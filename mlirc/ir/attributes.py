@@ -67,7 +67,7 @@ def spell_scalar(bits: int, type: Type) -> str:
 def scalar_attribute(value: Any, type: Type) -> IntegerAttr | FloatAttr:
     if isinstance(type, FloatType):
         return FloatAttr.of(value, type)
-    if value != int(value):
+    if not hasattr(type, "signedness") or value != int(value):
         raise TypeError(f"{value} is not a value of type {type}")
     return IntegerAttr(int(value), type)
 

@@ -1,6 +1,8 @@
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
+from mlirc.dialects.building import Variable
 from mlirc.ir.attribute import Attribute, Type
 from mlirc.ir.handles import Block, Region, Value
 from mlirc.ir.op import Op
@@ -40,6 +42,16 @@ class Builder:
     def at_end(self, block: Block) -> AbstractContextManager[None]: ...
     def located(self, origin: Op | Attribute) -> AbstractContextManager[None]:
         """Give new ops the location of an op, or a location attribute."""
+    def loop(self, *bounds: Value | int) -> AbstractContextManager[Value]:
+        """`with b.loop(n) as i` builds an `scf.for`. The bounds are as for `range`, with a positive step."""
+    def when(self, condition: Value) -> AbstractContextManager[None]:
+        """What is built inside runs only if the i1 `condition` holds."""
+    def variable(self, initial: Value | float, type: Type | None = None) -> Variable:
+        """A place whose `value` can be read and set, in loops too. A Python number needs its `type`."""
+    def function(
+        self, name: str, inputs: Sequence[Type], results: Sequence[Type] = ()
+    ) -> AbstractContextManager[tuple[Value, ...]]:
+        """Gives the arguments. The body ends with `b.op(func.Return, ...)`, which may be left out with no results."""
     @property
     def block(self) -> Block: ...
     @property

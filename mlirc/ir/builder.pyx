@@ -15,9 +15,11 @@ from mlirc.ir.storage cimport (
     successors_of, traits_of,
 )
 
+from mlirc.catalog import service
 from mlirc.ir.registry import constant_builder
 
 cdef list NOTHING = []
+cdef Arena NO_MODULE = Arena()
 cdef dict constant_recipes = {}  # what a dialect made of a number or a kind of attribute, to do again without it
 
 
@@ -264,6 +266,9 @@ cdef Moved move(Arena arena, BlockData* block, OpData* before, uint32_t location
 
 
 cdef class Builder:
+    def __cinit__(self):
+        self.arena = NO_MODULE
+
     def __init__(self, Handle anything not None):
         node_of(anything)
         self.arena = anything.arena
@@ -331,6 +336,18 @@ cdef class Builder:
             self.arena.add_location(origin) if isinstance(origin, Interned) else op_in(self.arena, origin).location
         )
         return move(self.arena, self.arena.insertion_block, self.arena.insertion_before, location)
+
+    def loop(self, *bounds):
+        return service("building").loop(self, *bounds)
+
+    def when(self, condition):
+        return service("building").when(self, condition)
+
+    def variable(self, initial, type=None):
+        return service("building").Variable(self, initial, type)
+
+    def function(self, name, inputs, results=()):
+        return service("building").function(self, name, inputs, results)
 
     @property
     def block(self):

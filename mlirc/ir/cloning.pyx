@@ -2,12 +2,12 @@
 
 from libc.stdint cimport uint32_t
 
-from mlirc.ir.handles cimport block_in, value_handle, value_in
+from mlirc.ir.handles cimport block_in, op_error, value_handle, value_in
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport OpInfo
 from mlirc.ir.storage cimport (
-    BlockData, RegionData, ValueData, attach_region, attributes_of, keep, link_use, next_in_preorder, regions_of,
-    results_of, successor, successors_of,
+    MAX_NESTING, BlockData, RegionData, ValueData, attach_region, attributes_of, keep, link_use, next_in_preorder,
+    regions_of, results_of, successor, successors_of,
 )
 
 
@@ -17,7 +17,7 @@ cdef OpData* clone_op(Arena arena, OpData* root, dict mapping, Arena origin=None
     origin = arena if origin is None else origin
     origin.last_mark += 1
     cdef uint32_t inside = origin.last_mark
-    cdef OpData* copy = copy_structure(arena, root, inside)
+    cdef OpData* copy = copy_structure(arena, root, inside, 0)
     cdef OpData* op = root
     cdef OpData* twin = copy
     while op != NULL:
@@ -52,8 +52,10 @@ cdef ValueData* copied_label(Arena arena, BlockData* block, uint32_t inside, dic
     return &block.label if mapped is None else &block_in(arena, mapped).label
 
 
-cdef OpData* copy_structure(Arena arena, OpData* op, uint32_t inside) except NULL:
+cdef OpData* copy_structure(Arena arena, OpData* op, uint32_t inside, int depth) except NULL:
     cdef Py_ssize_t i
+    if depth > MAX_NESTING:
+        raise op_error(arena, op, f"is nested more than {MAX_NESTING} regions deep")
     cdef OpData* copy = arena.new_op(
         <OpInfo>op.info, op.operand_count, op.result_count, op.region_count, op.successor_count
     )
@@ -72,12 +74,12 @@ cdef OpData* copy_structure(Arena arena, OpData* op, uint32_t inside) except NUL
         attach_region(copy, i, arena.new_region())
         block = regions_of(op)[i].first
         while block != NULL:
-            copy_block(arena, block, regions_of(copy)[i], inside)
+            copy_block(arena, block, regions_of(copy)[i], inside, depth + 1)
             block = block.next
     return copy
 
 
-cdef int copy_block(Arena arena, BlockData* block, RegionData* region, uint32_t inside) except -1:
+cdef int copy_block(Arena arena, BlockData* block, RegionData* region, uint32_t inside, int depth) except -1:
     cdef Py_ssize_t i
     cdef BlockData* copy = arena.new_block()
     cdef ValueData* argument
@@ -90,6 +92,6 @@ cdef int copy_block(Arena arena, BlockData* block, RegionData* region, uint32_t 
         argument.location = block.arguments[i].location
         block.arguments[i].scratch = <size_t>argument
     while op != NULL:
-        arena.link_op(copy_structure(arena, op, inside), copy, NULL)
+        arena.link_op(copy_structure(arena, op, inside, depth), copy, NULL)
         op = op.next
     return 0

@@ -64,6 +64,10 @@ class CompileError(Exception):
         return "\n".join([_render("error", self.message, self.place), *notes])
 
 
+class LimitError(ValueError):
+    """Something is too large or too deep. Whoever knows the place makes it a CompileError."""
+
+
 class StaleHandleError(ReferenceError):
     """A handle was used after what it stood for was erased."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from mlirc.ir.attribute import Type
-from mlirc.ir.constraints import Constraint, exactly
+from mlirc.ir.constraints import Constraint, exactly, instance_of
 from mlirc.ir.kinds import AnyAttribute, Kind, Unit
 from mlirc.ir.schema import Derivation, Field
 
@@ -51,18 +51,22 @@ class Declaration(Generic[Seen]):
 
 
 class _Typed(Declaration[Seen]):
-    """`allowed` is a constraint or the one type. `like` names a field with the same type, or is `Derived`.
+    """`allowed` is a constraint, a class of types or the one type. `like` names a field with the same type, or is `Derived`.
 
     `default_type` is assumed where the op's syntax leaves an optional type out.
     """
 
     def __init__(
         self,
-        allowed: Constraint | Type | None = None,
+        allowed: Constraint | Type | type[Type] | None = None,
         *,
         like: str | Derived | None = None,
         default_type: Type | None = None,
     ) -> None:
+        if isinstance(allowed, type) and issubclass(allowed, Type):
+            allowed = instance_of(allowed.full_name or allowed.__name__, allowed)
+        if not isinstance(allowed, Constraint | Type | None):
+            raise TypeError(f"a field allows a type, a class of types or a Constraint, not {allowed!r}")
         self.fixed_type = allowed if isinstance(allowed, Type) else None
         self.constraint = exactly(allowed) if isinstance(allowed, Type) else allowed
         self.like = like
@@ -109,6 +113,8 @@ class Attr(Declaration[Any]):
     kind = ATTRIBUTE
 
     def __init__(self, holds: Kind = AnyAttribute, *, name: str = "", default: Any = None, optional: bool = False):
+        if not isinstance(holds, Kind):
+            raise TypeError(f"an Attr holds a Kind from mlirc.ir.kinds, not {holds!r}")
         self.holds = holds
         self.name = name
         self.default = default if default is None or holds.accepts(default) else holds.encode(default)

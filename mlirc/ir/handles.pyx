@@ -347,6 +347,15 @@ cdef class Value(Handle):
     def __xor__(self, other):
         return operate("bitwise_xor", self, other)
 
+    def __getitem__(self, at):
+        return service("building").element(self, at)
+
+    def __setitem__(self, at, element):
+        service("building").set_element(self, at, element)
+
+    def __iter__(self):
+        raise TypeError("a Value is not a sequence")
+
     def __neg__(self):
         return service("operators").negate(self)
 

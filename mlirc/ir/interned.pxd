@@ -5,6 +5,7 @@ cdef class Interned:
     cdef readonly tuple params
     cdef bytes text  # the spelling, once a printer has found that it holds no alias
     cdef uint64_t serial  # never reused, unlike the address
+    cdef unsigned depth, weight  # the levels and the parts that its spelling has
     cdef uint64_t keeper  # the arena that last took a reference
 
 

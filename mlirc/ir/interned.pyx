@@ -7,6 +7,10 @@ cdef extern from "Python.h":
     Py_ssize_t reference_count "Py_REFCNT"(PyObject*)
     PyObject* PyDict_GetItem(object, object)
 
+from mlirc.ir.diagnostics import LimitError
+
+cdef unsigned MOST_LEVELS = 200
+cdef unsigned MOST_PARTS = 1 << 22
 cdef Py_ssize_t FIRST_SWEEP = 1 << 16
 cdef dict table = {}
 cdef Py_ssize_t next_sweep = FIRST_SWEEP
@@ -46,6 +50,18 @@ cdef tuple with_defaults(object cls, tuple params, dict named):
     return tuple(complete)
 
 
+cdef int measure(Interned whole, tuple params) except -1:
+    for param in params:
+        if isinstance(param, Interned):
+            whole.depth = max(whole.depth, (<Interned>param).depth + 1)
+            whole.weight += (<Interned>param).weight + 1
+            if whole.depth > MOST_LEVELS or whole.weight > MOST_PARTS:
+                raise LimitError(f"a type or attribute is limited to {MOST_LEVELS} levels and {MOST_PARTS} parts")
+        elif type(param) is tuple:
+            measure(whole, param)
+    return 0
+
+
 cdef Interned intern(object cls, tuple params):
     global next_serial
     key = (cls, params)
@@ -54,6 +70,8 @@ cdef Interned intern(object cls, tuple params):
         return <Interned>found
     cdef Interned made = Interned.__new__(cls)
     made.params = params
+    if not cls.is_spelled_once:
+        measure(made, params)
     made.serial = next_serial
     next_serial += 1
     for name, param in zip(<tuple>cls.parameter_names, params):

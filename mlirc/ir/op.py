@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from mlirc import catalog
 from mlirc.ir import registry
 from mlirc.ir.access import Accessor
 from mlirc.ir.fields import ONE, OPERAND, Attr, Declaration
@@ -42,7 +43,13 @@ class _OpClass(type):
         cls.declarations = inherited | {key: value for key, value in body.items() if isinstance(value, Declaration)}
         cls.traits = traits
         if name:
-            cls.info = registry.ops[name] = _describe(cls, name)
+            is_built_in = cls.__module__.startswith("mlirc.")
+            if not is_built_in:
+                registry.check_new_name(name)
+            cls.info = _describe(cls, name)
+            if not is_built_in:  # so that a mistake in it is reported here, and not at its first use
+                catalog.service("formats").format_of(cls.info)
+            registry.ops[name] = cls.info
         return cls
 
     def __call__(cls, *operands: Any, **attributes: Any) -> Any:
@@ -116,7 +123,7 @@ class Op(Operation, metaclass=_OpClass):
 
 def define(class_name: str, base: type[Op], name: str, traits: int = 0, /, **body: Any) -> Any:
     """An op class from one row of a table."""
-    body.setdefault("__module__", base.__module__)
+    body.setdefault("__module__", sys._getframe(1).f_globals["__name__"])
     return _OpClass(class_name, (base,), body, name=name, traits=traits)
 
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mlirc import catalog
+from mlirc import catalog, plugins
 
 if TYPE_CHECKING:
     from mlirc.ir.attribute import Attribute, Type
     from mlirc.ir.builder import Builder
     from mlirc.ir.handles import Value
     from mlirc.ir.schema import OpInfo
+    from mlirc.rewrite import Lowering, Rules
 
     ConstantBuilder = Callable[[Builder, Any, Type], Value]
 
@@ -21,31 +23,55 @@ dialects: dict[str, Dialect] = {}
 
 
 class Dialect:
-    """Declares a dialect.
+    """Declares a dialect, before its ops and types.
 
-    `rules` names its canonical `Rules` as `module:name`. `constant` builds the op for a folded value or a
-    Python number; the default is `arith.constant`. `rare` names a module of seldom-used ops and attributes, which
-    is imported only when a name is not found without it.
+    `rules` are its canonical `Rules`. `lowering` takes its ops and types to other dialects, as the first step of the
+    road. Either may be set later, or be named as `module:name` to be imported when it is needed.
+
+    `constant` builds the op for a folded value or a Python number; the default is `arith.constant`. `rare` names a
+    module of seldom-used ops and attributes, which is imported only when a name is not found without it.
     """
 
     def __init__(
-        self, name: str, *, rules: str | None = None, constant: ConstantBuilder | None = None, rare: str | None = None
+        self,
+        name: str,
+        *,
+        rules: Rules | str | None = None,
+        lowering: Lowering | str | None = None,
+        constant: ConstantBuilder | None = None,
+        rare: str | None = None,
     ) -> None:
+        self.is_built_in = sys._getframe(1).f_globals.get("__name__", "").startswith("mlirc.")
+        if not self.is_built_in:
+            if name in catalog.DIALECTS or not name.isidentifier():
+                raise TypeError(f"a new dialect cannot be called '{name}'")
+            plugins.note_extension()
         self.name = name
         self.rules = rules
+        self.lowering = lowering
         self.constant = constant
         self.rare = rare
         dialects[name] = self
 
 
+def check_new_name(name: str) -> None:
+    """For an op, type or attribute that is declared outside mlirc."""
+    prefix, _, mnemonic = name.partition(".")
+    if not mnemonic or prefix not in dialects or dialects[prefix].is_built_in:
+        raise TypeError(f"'{name}' must be named 'dialect.name', after a Dialect of your own that is declared first")
+
+
 def find_dialect(name: str) -> Dialect | None:
-    if name not in dialects and name in catalog.DIALECTS:
+    """Importing also waits for another thread that is still declaring the dialect."""
+    if name in catalog.DIALECTS:
         catalog.module(catalog.DIALECTS[name])
+    elif name not in dialects:
+        plugins.load_installed()
     return dialects.get(name)
 
 
 def _find(name: str, dialect_name: str, declared: dict[str, Any]) -> Any:
-    dialect = None if name in declared else find_dialect(dialect_name)
+    dialect = find_dialect(dialect_name)
     if dialect and dialect.rare and name not in declared:
         catalog.module(dialect.rare)
     return declared.get(name)

@@ -123,6 +123,8 @@ cdef class Arena:
     cdef int drop_references(self, OpData* op) except -1
     cdef int erase_op(self, OpData* op) except -1
     cdef void free_op(self, OpData* op) noexcept
+    cdef void free_empty_op(self, OpData* op) noexcept
+    cdef void drop_emptied_blocks(self, RegionData* region) noexcept
     cdef void free_block(self, BlockData* block) noexcept
     cdef void free_region(self, RegionData* region) noexcept
     cdef void free_argument(self, ValueData* value) noexcept

@@ -10,6 +10,12 @@ cdef extern from *:
     """
     #include <stdint.h>
     #include <sys/mman.h>
+    #ifdef __SANITIZE_ADDRESS__
+    #include <sanitizer/asan_interface.h>
+    #else
+    #define ASAN_POISON_MEMORY_REGION(memory, size)
+    #define ASAN_UNPOISON_MEMORY_REGION(memory, size)
+    #endif
     static void advise_huge_pages(void *memory, size_t size) {
     #ifdef MADV_HUGEPAGE
         uintptr_t start = ((uintptr_t)memory + 0x1FFFFF) & ~(uintptr_t)0x1FFFFF;
@@ -19,6 +25,8 @@ cdef extern from *:
     }
     """
     void advise_huge_pages(void* memory, size_t size) nogil
+    void forbid "ASAN_POISON_MEMORY_REGION"(void* memory, size_t size) nogil
+    void allow "ASAN_UNPOISON_MEMORY_REGION"(void* memory, size_t size) nogil
 
 cdef size_t FIRST_CHUNK = 1 << 14
 cdef size_t LARGEST_CHUNK = 1 << 26
@@ -68,6 +76,7 @@ cdef class Arena:
         cdef size_t chunk_size
         if size // 8 < SIZE_CLASSES and self.recycled[size // 8] != NULL:
             memory = self.recycled[size // 8]
+            allow(memory, size)
             self.recycled[size // 8] = (<void**>memory)[0]
             return memset(memory, 0, size)
         if size > <size_t>(self.free_end - self.free_begin):
@@ -88,6 +97,7 @@ cdef class Arena:
         if 0 < size // 8 < SIZE_CLASSES:
             (<void**>memory)[0] = self.recycled[size // 8]
             self.recycled[size // 8] = memory
+            forbid(memory, size)
 
     cdef uint32_t add_location(self, Interned location) except 0:
         self.locations.append(location)
@@ -275,7 +285,31 @@ cdef class Arena:
         self.free_op(op)
         return 0
 
-    cdef void free_op(self, OpData* op) noexcept:
+    cdef void free_op(self, OpData* root) noexcept:
+        """From the innermost op out, as IR that is built in Python may be too deep for recursion."""
+        cdef OpData* op = root
+        cdef OpData* following
+        while True:
+            following = first_op_from(op, 0, NULL) if op.region_count else NULL
+            if following == NULL and op == root:
+                break
+            if following == NULL:
+                op.parent.first = following = op.next
+                if following == NULL:
+                    following = op.parent.parent.parent
+                    self.drop_emptied_blocks(op.parent.parent)
+                self.free_empty_op(op)
+            op = following
+        self.free_empty_op(root)
+
+    cdef void drop_emptied_blocks(self, RegionData* region) noexcept:
+        cdef BlockData* block
+        while region.first != NULL and region.first.first == NULL:
+            block = region.first
+            region.first = block.next
+            self.free_block(block)
+
+    cdef void free_empty_op(self, OpData* op) noexcept:
         cdef uint32_t i
         for i in range(op.region_count):
             self.free_region(regions_of(op)[i])

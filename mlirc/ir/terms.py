@@ -22,13 +22,32 @@ class Term:
     """An op with variables, numbers and other terms for its operands and attributes."""
 
     def __init__(self, cls: Any, operands: tuple[Any, ...], attributes: dict[str, Any]) -> None:
+        fields = cls.info.by_name
+        if len(operands) != len(cls.info.operands) and operands and not any(each.arity for each in cls.info.operands):
+            raise TypeError(f"'{cls.info.name}' takes {len(cls.info.operands)} operands, not {len(operands)}")
+        for each in operands:
+            if not isinstance(each, Term | Variable | int | float):
+                raise TypeError(
+                    f"{each!r} cannot stand in a rule; to make an op, use a Builder: b({cls.__name__}, ...)"
+                )
+        for name in attributes:
+            if name not in fields:
+                raise TypeError(f"'{cls.info.name}' has no attribute '{name}'")
         self.cls = cls
         self.operands = operands
         self.attributes = attributes
 
     def __rshift__(self, replacement: Term | Variable | float) -> Rule:
+        if unbound := variables_in(replacement) - variables_in(self):
+            raise TypeError(f"'{min(each.name for each in unbound)}' is in the replacement, but not in the pattern")
         caller = sys._getframe(1)
         return Rule(self, replacement, None, f"{caller.f_code.co_filename}:{caller.f_lineno}")
+
+
+def variables_in(term: object) -> set[Variable]:
+    if isinstance(term, Term):
+        return set().union(*map(variables_in, (*term.operands, *term.attributes.values())))
+    return {term} if isinstance(term, Variable) else set()
 
 
 class Rule(NamedTuple):
@@ -39,4 +58,7 @@ class Rule(NamedTuple):
 
     def when(self, guard: Callable[..., object]) -> Rule:
         """Apply only if `guard` holds. Its parameters name variables of the pattern, or `op` for the root."""
+        known = {"op", *(each.name for each in variables_in(self.pattern))}
+        if unknown := set(guard.__code__.co_varnames[: guard.__code__.co_argcount]) - known:
+            raise TypeError(f"the guard's parameter '{min(unknown)}' is neither `op` nor a variable of the pattern")
         return self._replace(guard=guard)

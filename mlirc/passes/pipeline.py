@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from mlirc import catalog
-from mlirc.ir import Op, verify
+from mlirc.ir import Op, registry, verify
 from mlirc.ir.constraints import AnyTensor
+from mlirc.passes.limits import check_limits
 from mlirc.passes.machine import Machine
-from mlirc.rewrite.passes import Pass, find_pass, run_passes
+from mlirc.rewrite.passes import Observer, Pass, find_pass, run_passes
 
 _OWN_LOOPS = (
     "scf.for",
@@ -22,6 +24,9 @@ _OWN_LOOPS = (
     "krnl.iterate",
 )
 _NEVER_SCHEDULED = {"llvm", "vector", "complex"}
+
+current_observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
+"""Is told of each pass on the road."""
 
 
 class Options(NamedTuple):
@@ -39,12 +44,13 @@ class Report(NamedTuple):
 class _Road:
     def __init__(self, module: Op, options: Options) -> None:
         self.module = module
+        self.observer = current_observer.get()
         self.options = options
         self.has_unscheduled_loops = True
 
     def run(self, name: str, *dialects: str, **options: Any) -> None:
         if not dialects or not self.module.dialects().isdisjoint(dialects):
-            run_passes(self.module, [find_pass(name, **options)], verify_each=False)
+            run_passes(self.module, [find_pass(name, **options)], verify_each=False, observer=self.observer)
 
     def tidy(self) -> None:
         if self.options.level:
@@ -52,6 +58,9 @@ class _Road:
             self.run("cse")
 
     def linalg(self) -> None:
+        if not all(dialect.is_built_in for dialect in registry.dialects.values()):
+            self.run("lower-own-dialects", optimize=self.options.level > 0)
+        check_limits(self.module)
         if _has_tensors(self.module):
             self.run("convert-elementwise-to-linalg", "arith", "math", "complex")
         self.run("linalg-check-shapes", "linalg")
@@ -70,7 +79,7 @@ class _Road:
         self.run("linalg-decompose", "linalg")
         if self.options.level and self.options.machine.multiplies_pairs:
             self.run("linalg-pair-products", "linalg")
-        self.run("tensor-decompose", "tensor")
+        self.run("tensor-decompose", "tensor", "arith")
         self.tidy()
         if self.options.level:
             self.run("linalg-choose-layouts", "linalg")
@@ -84,7 +93,7 @@ class _Road:
             package = "sparse.storage" if is_sparse else "bufferize"
             bufferize = catalog.load(f"mlirc.passes.{package}:bufferize_and_free")
             step = Pass("one-shot-bufferize", bufferize, {"reuse_inputs": self.options.level > 0})
-            run_passes(self.module, [step], verify_each=False)
+            run_passes(self.module, [step], verify_each=False, observer=self.observer)
             self.tidy()
 
     def krnl(self) -> None:

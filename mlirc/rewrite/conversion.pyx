@@ -18,6 +18,7 @@ from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_li
 
 from mlirc.ir import registry
 
+cdef size_t MOST_DESCENDANTS = 2_000_000  # of one op
 cdef OpInfo CAST = registry.find_op("builtin.unrealized_conversion_cast")
 
 
@@ -204,7 +205,7 @@ cdef int drain(Builder builder, object patterns_for, dict table, bint backward) 
     cdef Arena arena = builder.arena
     cdef OpData* op
     cdef list patterns
-    cdef size_t pending = 0
+    cdef size_t pending = 0, unvisited = arena.worklist_size, descendants = 0
     while True:
         if not backward:
             reverse_since(arena, pending)
@@ -215,6 +216,10 @@ cdef int drain(Builder builder, object patterns_for, dict table, bint backward) 
         if patterns is None:
             patterns = table[<object>op.info] = patterns_for(<object>op.info)
         pending = arena.worklist_size
+        descendants = 0 if pending < unvisited else descendants + 1
+        unvisited = min(unvisited, pending)
+        if descendants > MOST_DESCENDANTS and patterns:
+            raise op_error(arena, op, "is lowered without end, by patterns that make each other's ops")
         if patterns:
             lower(builder, op, patterns)
 

@@ -4,7 +4,7 @@ from libc.stdint cimport uint32_t
 
 from mlirc.ir.builder cimport Builder, builder_for, point_before
 from mlirc.ir.dominance cimport number_dominator_tree
-from mlirc.ir.handles cimport Operation, node_of, op_error, op_handle, op_in, replace_op
+from mlirc.ir.handles cimport Operation, node_of, op_error, op_handle, op_in, replace_op, resolve_location
 from mlirc.ir.schema cimport COMMUTATIVE, CONSTANT, ISOLATED, UNREGISTERED, OpInfo
 from mlirc.ir.storage cimport (
     ALL_CHANGES, NOTHING, Arena, BlockData, OpData, RegionData, ValueData, attributes_of, defining_op, is_unused,
@@ -14,7 +14,10 @@ from mlirc.ir.structure cimport is_ancestor, is_dead
 from mlirc.rewrite.matching cimport MAX_VARIABLES, Pattern
 from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_listening
 
+from mlirc.rewrite.tracing import current_tracer, described_rule
+
 cdef size_t REWRITES_PER_OP = 100
+cdef size_t LAST_REWRITES = 1000  # those that are blamed if there is no end
 
 
 cdef inline bint is_constant(ValueData* value) noexcept:
@@ -30,6 +33,8 @@ cdef class Driver:
     cdef dict constants  # the one op for each value, in the entry block of each isolated region
     cdef bint folds
     cdef size_t budget
+    cdef dict last_rules
+    cdef object tracer
 
     cdef int run(self, Operation root) except -1:
         """Each isolated op is finished before the next is begun, while it is in the cache."""
@@ -40,6 +45,7 @@ cdef class Driver:
                 self.run(inner)
         self.root = root
         self.constants = {}
+        self.last_rules = {}
         self.budget = 100 * REWRITES_PER_OP
         self.arena.listening = NOTHING
         self.seed()
@@ -121,6 +127,8 @@ cdef class Driver:
             self.builder.constant(attribute, type, info.dialect)
             for attribute, type in zip(folded if isinstance(folded, tuple) else (folded,), handle.result_types)
         ]
+        if self.tracer is not None:
+            self.tracer.folded(info.name, handle.location)
         replace_op(self.arena, op_in(self.arena, handle), constants)
         return True
 
@@ -138,17 +146,35 @@ cdef class Driver:
         cdef void* bound[MAX_VARIABLES]
         for pattern in patterns:
             if not pattern.matches(op, bound):
+                if self.tracer is not None:
+                    self.tell(self.tracer.mismatched, pattern.origin, pattern.mismatched_term(), op)
                 continue
             handle = op_handle(self.arena, op)
+            place = handle.location if self.tracer is not None else None
             if pattern.apply(self.builder, handle, bound):
-                self.budget -= 1
-                if self.budget == 0:
-                    raise op_error(self.arena, <OpData*>node_of(self.root), "is rewritten without end").with_note(
-                        f"the last rule was the one at {pattern.origin}"
-                    )
+                if self.tracer is not None:
+                    self.tracer.fired(pattern.origin, info.name, place)
+                self.spend(pattern)
                 return self.arena.enqueue(<OpData*>handle.node)
             if handle.node == NULL:
                 raise RuntimeError(f"the pattern at {pattern.origin} erased its op, so it must return True")
+            if self.tracer is not None:
+                self.tell(self.tracer.declined, pattern.origin, pattern.refusal, op)
+        return 0
+
+    cdef int tell(self, object listener, str origin, object reason, OpData* op) except -1:
+        listener(origin, reason, (<OpInfo>op.info).name, resolve_location(self.arena, op.location))
+        return 0
+
+    cdef int spend(self, Pattern pattern) except -1:
+        self.budget -= 1
+        if self.budget < LAST_REWRITES:
+            self.last_rules[pattern.origin] = None
+        if self.budget == 0:
+            error = op_error(self.arena, <OpData*>node_of(self.root), "is rewritten without end")
+            for origin in self.last_rules:
+                error.with_note(f"this rule keeps firing: {described_rule(origin)}")
+            raise error
         return 0
 
     cdef bint erase_unreachable(self) except -1:
@@ -215,6 +241,7 @@ def rewrite_greedily(Operation root not None, patterns_for, bint folds=True):
     driver.patterns_for = patterns_for
     driver.patterns = {}
     driver.folds = folds
+    driver.tracer = current_tracer.get()
     start_listening(arena, ALL_CHANGES)
     try:
         driver.run(root)

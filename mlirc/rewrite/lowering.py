@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from mlirc.ir import Op
+from mlirc.ir import Op, Type
 from mlirc.ir.schema import OpInfo
 from mlirc.rewrite.conversion import Rename, TypeConverter, convert
 from mlirc.rewrite.rules import Function
@@ -16,9 +16,12 @@ class Lowering:
 
     def __init__(self, *entries: tuple[type[Op], Any]) -> None:
         self.entries = list(entries)
+        self.type_rules: dict[type[Type], Callable[[Any], Type]] = {}
 
     def __add__(self, other: Lowering) -> Lowering:
-        return Lowering(*self.entries, *other.entries)
+        both = Lowering(*self.entries, *other.entries)
+        both.type_rules = self.type_rules | other.type_rules
+        return both
 
     def __call__(self, *classes: type[Op]) -> Callable[[Function], Function]:
         """Add `function(op, builder)` for these op classes.
@@ -31,6 +34,18 @@ class Lowering:
 
         def add(function: Function) -> Function:
             self.entries += [(cls, function) for cls in classes]
+            return function
+
+        return add
+
+    def on_type(self, cls: type[Type]) -> Callable[[Function], Function]:
+        """In a dialect's own lowering: add `function(type)`, which gives what a type of this class becomes.
+
+        There a pattern may also take, after the builder, each operand in its new type: a list for a variadic one.
+        """
+
+        def add(function: Function) -> Function:
+            self.type_rules[cls] = function
             return function
 
         return add

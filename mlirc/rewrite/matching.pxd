@@ -16,12 +16,15 @@ cdef class Pattern:
     cdef tuple guard_slots
     cdef list is_attribute
     cdef readonly str origin
+    cdef str refusal  # why `apply` last declined
 
     cdef bint matches(self, OpData* op, void** bound) except -1
+    cdef object mismatched_term(self)
     cdef bint apply(self, Builder builder, Operation handle, void** bound) except -1
 
 
 cdef class Node:
     cdef int kind, slot
+    cdef object term
     cdef object payload
     cdef tuple operands, attributes

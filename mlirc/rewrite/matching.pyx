@@ -20,6 +20,7 @@ cdef enum:
     FIXED_ATTRIBUTE
     ANY_ATTRIBUTE
 
+cdef PyObject* mismatch = NULL  # the innermost node that did not match
 cdef dict numbers = {}  # the `number` of the constants seen lately
 
 
@@ -30,6 +31,7 @@ cdef class Node:
 cdef Node compile_term(object term, list variables, list is_attribute, bint binds, Field field=None):
     cdef Node node = Node.__new__(Node)
     cdef OpInfo info
+    node.term = term
     if isinstance(term, Variable):
         if term not in variables:
             if not binds or len(variables) == MAX_VARIABLES:
@@ -89,20 +91,27 @@ cdef bint matches_value(Node node, ValueData* value, void** bound) except -1:
     return equals_number(<object>attributes_of(op)[0], node.payload)
 
 
+cdef inline bint refuse(Node node) noexcept:
+    global mismatch
+    if mismatch == NULL:
+        mismatch = <PyObject*>node
+    return False
+
+
 cdef bint matches_op(Node node, OpData* op, void** bound) except -1:
     cdef Py_ssize_t i
     cdef Node child
     if len(node.operands) != op.operand_count:
-        return False
+        return refuse(node)
     for i in range(op.operand_count):
         if not matches_value(<Node>node.operands[i], op.operands[i].value, bound):
-            return False
+            return refuse(<Node>node.operands[i])
     for field, child in node.attributes:
         attribute = held_by(op, field)
         if child.kind == FIXED_ATTRIBUTE and attribute is not child.payload:
-            return False
+            return refuse(child)
         if child.kind == ANY_ATTRIBUTE and not bind(bound, child.slot, <void*>attribute):
-            return False
+            return refuse(child)
     return True
 
 
@@ -142,10 +151,16 @@ cdef class Pattern:
             self.guard_slots = tuple([-1 if name == "op" else names.index(name) for name in parameters])
 
     cdef bint matches(self, OpData* op, void** bound) except -1:
+        global mismatch
         if self.match is None:
             return True
+        mismatch = NULL
         memset(bound, 0, len(self.is_attribute) * sizeof(void*))
         return matches_op(self.match, op, bound)
+
+    cdef object mismatched_term(self):
+        """Just after `matches` has failed."""
+        return (<Node>mismatch).term
 
     cdef bint apply(self, Builder builder, Operation handle, void** bound) except -1:
         """After `matches`. False if the guard or the function declines."""
@@ -164,6 +179,7 @@ cdef class Pattern:
             arena.readers += 1
             try:
                 if not self.guard(*arguments):
+                    self.refusal = "its guard does not hold"
                     return False
             finally:
                 arena.readers -= 1
@@ -171,9 +187,11 @@ cdef class Pattern:
         if self.function is not None:
             replacement = self.function(handle, builder)
             if replacement is None or replacement is True or replacement is False:
+                self.refusal = "its function declined"
                 return replacement is True
         else:
             type = <object>results_of(op).type
+            self.refusal = "its replacement cannot have the type of the result"
             replacement = build(self.build, builder, bound, type)
             if self.build.kind == NUMBER:
                 if not getattr(type, "is_static", True):

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from mlirc import catalog
+from mlirc import catalog, plugins
 from mlirc.ir import CompileError, Op, verify
-from mlirc.ir.diagnostics import suggestion
+from mlirc.ir.diagnostics import LimitError, suggestion
+from mlirc.rewrite.rules import Function
 
 _TRUTH = {"1": True, "true": True, "": True, "0": False, "false": False}
 
@@ -34,9 +35,28 @@ Observer = Callable[[Pass, Op, bool], None]
 """Told of each pass before it runs, and again, with True, after."""
 
 
+def register_pass(function: Function) -> Function:
+    """Makes `function(root, *, option=default)` the pass of its name, with `-` for `_`."""
+    name, code = function.__name__.replace("_", "-"), function.__code__
+    if isinstance(catalog.PASSES.get(name), str):
+        raise TypeError(f"there is a built-in pass called '{name}'")
+    defaults = (function.__kwdefaults__ or {}).values()
+    if code.co_argcount != 1 or sum(isinstance(each, int | str) for each in defaults) != code.co_kwonlyargcount:
+        raise TypeError("a pass takes the op that it runs on, and keyword-only options with int, bool or str defaults")
+    plugins.note_extension()
+    catalog.PASSES[name] = function
+    return function
+
+
+def is_pass(name: str) -> bool:
+    if name not in catalog.PASSES:
+        plugins.load_installed()
+    return name in catalog.PASSES
+
+
 def find_pass(name: str, options: str = "", /, **values: Any) -> Pass:
     """`options` is text such as `a=1 b`; `values` are options as Python values, which the text overrides."""
-    if name not in catalog.PASSES:
+    if not is_pass(name):
         raise PipelineError(f"unknown pass '{name}'{suggestion(name, list(catalog.PASSES))}")
     function = catalog.pass_function(name)
     defaults = getattr(function, "__kwdefaults__", None) or {}
@@ -93,6 +113,8 @@ def run_passes(root: Op, steps: Iterable[Step], *, verify_each: bool = True, obs
             step.function(root, **step.options)
         except RecursionError:
             raise CompileError(f"the IR is nested too deeply for pass '{step.name}'", root.location) from None
+        except LimitError as problem:
+            raise CompileError(f"in pass '{step.name}': {problem}", root.location) from None
         if verify_each:
             try:
                 verify(root)

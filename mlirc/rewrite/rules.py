@@ -29,6 +29,9 @@ class Rules:
     """Declarative rules and Python patterns, tried in the order given. Sets add up with `+`."""
 
     def __init__(self, *rules: Rule) -> None:
+        for each in rules:
+            if not isinstance(each, Rule):
+                raise TypeError(f"a rule is written `pattern >> replacement`, which {each!r} is not")
         self.rules: list[Any] = list(rules)
 
     def __add__(self, other: Rules) -> Rules:

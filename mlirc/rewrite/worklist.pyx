@@ -5,6 +5,8 @@ from cpython.exc cimport PyErr_CheckSignals
 from mlirc.ir.handles cimport check_no_readers
 from mlirc.ir.storage cimport NOTHING
 
+cdef size_t pops = 0
+
 
 cdef int start_listening(Arena arena, Listening listening) except -1:
     check_no_readers(arena)
@@ -35,10 +37,12 @@ cdef void reverse_since(Arena arena, size_t start) noexcept:
 
 
 cdef OpData* pop(Arena arena) except? NULL:
+    global pops
     cdef OpData* op
     while arena.worklist_size:
         arena.worklist_size -= 1
-        if arena.worklist_size % 4096 == 0:
+        pops += 1
+        if pops % 1024 == 0:
             PyErr_CheckSignals()
         op = arena.worklist[arena.worklist_size]
         if op != NULL:

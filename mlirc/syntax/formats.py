@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from mlirc.ir.diagnostics import suggestion
 from mlirc.ir.fields import ATTRIBUTE, ONE, OPERAND, REGION, SUCCESSOR
 from mlirc.ir.kinds import SymbolName, Unit
 from mlirc.ir.schema import Field, OpInfo
@@ -77,7 +78,7 @@ def format_of(info: OpInfo) -> Format | bool:
         text = info.cls.syntax
         try:
             info.format = hasattr(info.cls, "print") if text is None else _Compiler(info).compile(_parsed(text))
-        except (ValueError, KeyError) as problem:
+        except ValueError as problem:
             raise TypeError(f"in the syntax of '{info.name}': {problem}") from None
     return info.format
 
@@ -90,8 +91,9 @@ class _Compiler:
         self.wants_space = True
         self.after_punctuation = False
         self.listed: set[Field | None] = {info.segments}
+        self.typed: set[Field | None] = set()
         self.bound_regions: dict[Field, int] = {}  # the code of the step that names the arguments
-        self.calls_python = False
+        self.calls_python = self.has_dictionary = False
         self.last_anchor: Step | None = None
 
     def compile(self, tree: Any) -> Format:
@@ -100,10 +102,23 @@ class _Compiler:
         for field in fields:
             if field.derivation and not field.derivation.function:
                 equals[field.derivation.sources[0].index].append(field)
+        if not self.calls_python and not self.info.cls.__module__.startswith("mlirc."):
+            self.check_complete(equals)
         unlisted = tuple(field for field in self.info.attributes if field not in self.listed)
         format = Format(steps, tuple(map(tuple, equals)), unlisted)
         format.calls_python = self.calls_python
         return format
+
+    def check_complete(self, equals: list[list[Field]]) -> None:
+        info = self.info
+        for field in (*info.operands, *info.regions, *info.successors):
+            if field not in self.listed and not self.bound_regions:
+                raise ValueError(f"${field.name} is missing")
+        for field in (*info.operands, *info.results):
+            if not (field.fixed_type or field.derivation or not self.typed.isdisjoint([field, *equals[field.index]])):
+                raise ValueError(f"nothing gives the type of '{field.name}'; write type(${field.name}), or `like=`")
+        if not self.has_dictionary:
+            raise ValueError("attr-dict is missing")
 
     def sequence(self, tree: Any) -> list[Step]:
         return [self.element(child) for child in tree[1:]]
@@ -120,19 +135,25 @@ class _Compiler:
         return step
 
     def named(self, tree: Any) -> Field:
+        if tree[1] not in self.info.by_name:
+            raise ValueError(f"there is no field '{tree[1]}'{suggestion(tree[1], list(self.info.by_name))}")
         return self.info.by_name[tree[1]]
 
     def value(self, tree: Any) -> Step:
         rule, *children = tree
         if rule == "field":
             field = self.named(tree)
+            if field.kind not in _FIELD_CODES:
+                raise ValueError(f"a result can stand only in type(${field.name})")
             self.listed.add(field)
             step = Step(_FIELD_CODES[field.kind], field)
             step.flag, step.detail = field in self.bound_regions, self.bound_regions.get(field)
         elif rule in ("types", "result_list", "arrow_list"):
             step = Step(getattr(Code, rule.upper()), self.named(children[0]))
+            self.typed.add(step.field)
         elif rule in ("operand_types", "all_operands", "result_types", "all_results"):
             step = Step(Code.ALL_OPERAND_TYPES if "operand" in rule else Code.ALL_RESULT_TYPES)
+            self.typed.update(self.info.operands if "operand" in rule else self.info.results)
         elif rule == "function_type":
             step = Step(Code.FUNCTION_TYPE)
             step.steps = [self.value(("types", child) if child[0] == "field" else child) for child in children]
@@ -149,6 +170,8 @@ class _Compiler:
             step.flag = True
         else:
             step = Step(getattr(Code, rule.upper()))
+            if children[0] not in Directive.known:
+                raise ValueError(f"no Directive '{children[0]}' has been declared")
             step.detail = Directive.known[children[0]]
             step.steps = [self.value(child) for child in children[1:]]
             plain = (each.code in (Code.OPERANDS, Code.ATTRIBUTE_VALUE) and not each.flag for each in step.steps)
@@ -176,7 +199,7 @@ class _Compiler:
         return step
 
     def dictionary(self, token: str) -> Step:
-        step = Step(Code.DICTIONARY)
+        step, self.has_dictionary = Step(Code.DICTIONARY), True
         step.flag = token != "attr-dict"
         self.after_punctuation = False
         return step

@@ -1,12 +1,14 @@
 import pytest
 
 from bench.kernels import kernel
+from mlirc import plugins
 
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """Turns the cache on, in a folder of the test's own."""
     monkeypatch.setenv("MLIRC_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(plugins, "_strays", [])  # other tests declare dialects, which turns the cache off
     monkeypatch.delenv("MLIRC_CACHE_SIZE")
     return tmp_path / "cache"
 

@@ -29,10 +29,6 @@ class Scope(Op, name="toy.scope", traits=NO_TERMINATOR):
     syntax = "`(` bind($body, $values) `)` `:` type($values) $body attr-dict"
 
 
-class Misdeclared(Op, name="toy.misdeclared"):
-    syntax = "$nothing attr-dict"
-
-
 def test_a_format_reads_and_prints_a_new_dialect():
     module = mlirc.parse("""
         func.func @f(%x: f32, %n: index) {
@@ -52,7 +48,9 @@ def test_a_format_reads_and_prints_a_new_dialect():
 
 def test_a_mistake_in_a_format_names_the_op():
     with pytest.raises(TypeError, match="toy.misdeclared.*nothing"):
-        mlirc.parse("toy.misdeclared")
+
+        class Misdeclared(Op, name="toy.misdeclared"):
+            syntax = "$nothing attr-dict"
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from mlirc.ir.elements import DenseAttr, ResourceAttr, SparseAttr
 from mlirc.ir.spelling import quoted
 from mlirc.ir.types import ComplexType, FloatType, IntegerType, VectorType, byte_size, f32, i1, row_major_strides
 
+MOST_SPELLED_BYTES = 1 << 28
 ZERO = "zeroinitializer"
 _WORDS = {"#llvm.zero": ZERO, "#llvm.undef": "undef", "#llvm.poison": "poison"}
 _HEX_FORMS = {"f16": "0xH{:04X}", "bf16": "0xR{:04X}", "f64": "0x{:016X}", "f80": "0xK{:020X}"}
@@ -140,5 +141,9 @@ def memory_image(value: Attribute, type: Type) -> Any:
     if isinstance(value, ResourceAttr):
         resource_data(value)
     elif value.is_splat:
+        if any(value.data) and len(value.data) * count > MOST_SPELLED_BYTES:
+            raise ValueError(
+                f"would spell out a splat as {len(value.data) * count} bytes; the limit is {MOST_SPELLED_BYTES}"
+            )
         return value.data * count if any(value.data) else None
     return value.data

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -22,6 +23,7 @@ from mlirc.ir.types import byte_size
 
 LARGE = 1024
 """The bytes from which elements are no longer written one by one."""
+_PLAIN = re.compile(r"\w[\w.$]*", re.ASCII)  # a blob's name may become a label in assembly
 
 
 def _spaced(*words: Any) -> str:
@@ -91,7 +93,12 @@ def _global(unit: Unit, op: llvm.Global) -> str:
     size = 0 if image is None else memoryview(image).nbytes
     if size >= LARGE or (size and isinstance(op.value, ResourceAttr)):
         natural = byte_size(scalar_type_of(op.value.type.element))
-        if unit.external_blobs and op.constant:
+        if (
+            unit.external_blobs
+            and op.constant
+            and op.linkage in ("private", "internal")
+            and _PLAIN.fullmatch(op.sym_name)
+        ):
             unit.blobs[op.sym_name] = image
             linkage, alignment, contents = "external", natural, unit.types[op.global_type]
         else:

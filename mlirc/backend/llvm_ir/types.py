@@ -11,6 +11,8 @@ from mlirc.ir.types import FloatType, IntegerType, VectorType
 
 
 def global_name(name: str) -> str:
+    if name[:1] in ("", "\1") or "\0" in name:
+        raise ValueError(f"has or uses the name {quoted(name)}, which LLVM would not keep as it is")
     return "@" + keyword_or_quoted(name)
 
 

@@ -162,13 +162,15 @@ def _fold_common_scalar(meaning: Callable[..., Any], constants: Sequence[Any], t
     return IntegerAttr(wrap(int(outcome), type), type)
 
 
-def fold_elementwise(op: Op, constants: Sequence[Attribute]) -> Attribute | tuple[Attribute, ...] | None:
-    types = op.result_types
+def fold_elementwise(
+    op: Op, constants: Sequence[Attribute], meaning: Callable[..., Any] | None = None
+) -> Attribute | tuple[Attribute, ...] | None:
+    types, meaning = op.result_types, meaning or _meaning(op)
     if (
         types[0] in _COMMON_SCALARS
         and len(types) == 1
         and getattr(constants[-1], "type", None) in _COMMON_SCALARS
-        and (meaning := _meaning(op))
+        and meaning
     ):
         return _fold_common_scalar(meaning, constants, types[0])
     if not all(isinstance(each, IntegerAttr | FloatAttr | DenseAttr) for each in constants):
@@ -181,7 +183,6 @@ def fold_elementwise(op: Op, constants: Sequence[Attribute]) -> Attribute | tupl
     if any(getattr(element_of(each.type), "width", 99) > 64 for each in constants if not isinstance(each, IntegerAttr)):
         return None
     count = 1 if all(each.number is not None for each in constants) else types[0].size
-    meaning = _meaning(op)
     if meaning is None or not 0 < count <= MOST_FOLDED_ELEMENTS:
         return None
     outcomes = list(map(meaning, *[_elements(each, count) for each in constants]))

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from mlirc.dialects.arith.semantics import SEMANTICS, Integer, fold_elementwise
 from mlirc.ir import Attribute, Op
+from mlirc.ir.types import element_of
 
 
 def _rounding(to_integer: Callable[[float], int]) -> Callable[[float], float]:
@@ -25,10 +27,11 @@ def _integer_power(a: Integer, b: Integer) -> int | None:
     return 0 if a.s else None
 
 
-_AS_IN_PYTHON = """sqrt cbrt erf erfc exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
-    asinh acosh atanh atan2 copysign isfinite isinf isnan"""
+_INEXACT = """cbrt erf erfc exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh
+    atanh atan2 powf""".split()
+_AS_IN_PYTHON = [*_INEXACT[:-1], "sqrt", "copysign", "isfinite", "isinf", "isnan"]
 
-SEMANTICS.update({f"math.{name}": getattr(math, name) for name in _AS_IN_PYTHON.split()})
+SEMANTICS.update({f"math.{name}": getattr(math, name) for name in _AS_IN_PYTHON})
 SEMANTICS.update(
     {
         "math.absf": abs,
@@ -48,8 +51,24 @@ SEMANTICS.update(
 )
 
 
+@cache
+def _in_single_precision(name: str) -> Callable[..., Any] | None:
+    """libm's own function, which is what runs. Rounding the double would sometimes differ from it in the last bit."""
+    if name == "sincos":
+        return lambda a: tuple(_in_single_precision(each)(a) for each in ("sin", "cos"))  # type: ignore[misc]
+    if name not in _INEXACT:
+        return None
+    import ctypes
+
+    signature = ctypes.CFUNCTYPE(*[ctypes.c_float] * (3 if name in ("atan2", "powf") else 2))
+    return signature((f"{name.replace('powf', 'pow')}f", ctypes.CDLL(None)))
+
+
 def fold_function(op: Op, constants: Sequence[Attribute]) -> Any:
+    is_narrow = element_of(op.operand_types[0]).width <= 32
     try:
-        return fold_elementwise(op, constants)
+        return fold_elementwise(
+            op, constants, _in_single_precision(op.name.removeprefix("math.")) if is_narrow else None
+        )
     except (ValueError, OverflowError):
         return None

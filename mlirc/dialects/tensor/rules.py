@@ -89,6 +89,8 @@ def _element(b: Builder, source: Value, indices: list[Index]) -> Value | None:
     op, elements, type = source.op, source.constant, source.type
     if isinstance(op, tensor.Splat):
         return op.input
+    if op and op.name == "linalg.fill" and op.operand_types[0] is type.element:
+        return op.operands[0]
     if isinstance(op, tensor.Insert):
         return op.scalar if list(map(known, op.indices)) == indices else None
     scalar: Attribute | None = elements.splat if isinstance(elements, DenseAttr) else None

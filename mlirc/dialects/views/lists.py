@@ -29,7 +29,7 @@ class _StaticIndices(Integers):
         return tuple([None if each == DYNAMIC else each for each in values]) if DYNAMIC in values else values
 
 
-StaticIndices = _StaticIndices(i64)
+StaticIndices: Integers = _StaticIndices(i64)
 """The kind of a `static_...` attribute: a tuple with None for each operand."""
 
 

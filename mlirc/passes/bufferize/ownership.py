@@ -77,6 +77,7 @@ class Ownership:
         self.b = Builder(function)
         self.made = buffers.made if buffers else None
         self.taken = buffers.taken if buffers else ()
+        self.hides_tensors = bool(buffers and not buffers.exposes_tensors)
         self.returned = buffers.tensor_results[function] if buffers else None
         for op in (function, *function.walk()):
             for region in op.regions:
@@ -134,14 +135,17 @@ class Ownership:
     def _hold(
         self, values: Sequence[Value], flags: Sequence[Flag], owned: Owned, defined: Op, lent: Iterable[Value] = ()
     ) -> None:
-        """Those of the values that may not own their memory may borrow it from each other, or from `lent`."""
+        """Those of the values that may not own their memory may borrow it from each other, or from `lent`.
+
+        The program's own memrefs borrow nothing, as what was passed to them has been given away.
+        """
         holders = {value: flag for value, flag in zip(values, flags, strict=True) if flag is not False}
         owned |= holders
         everyone = dict.fromkeys((*holders, *lent))
         for value, flag in zip(values, flags, strict=True):
             if value in holders:
                 self.base[value] = value
-            if value.type.is_memory:
+            if self._is_managed(value):
                 self._borrow(value, {value: None} if flag is True else everyone, defined)
 
     def _free(self, holder: Value, flag: Flag) -> None:
@@ -194,6 +198,8 @@ class Ownership:
             is_new = isinstance(op, _ALLOCATING) or result in self.taken
             if is_new and self._is_managed(result) and not op.attribute(_MANUAL):
                 self._hold([result], [True], owned, op)
+                continue
+            if self.hides_tensors and isinstance(op, func.Call | func.CallIndirect):
                 continue
             sources = op.operands[:1] if isinstance(op, memref.ViewLike) else op.operands
             if isinstance(op, memref.ViewLike) and sources[0] in self.base:

@@ -11,8 +11,11 @@ from mlirc.dialects.arith.operators import Index
 from mlirc.dialects.views.shapes import as_index
 from mlirc.ir import Builder, Op, Region, Type, Value
 from mlirc.ir.affine import AffineMap
-from mlirc.ir.types import IntegerType
+from mlirc.ir.elements import DenseAttr, SparseAttr
+from mlirc.ir.types import FloatType, IntegerType, TensorType, index
 from mlirc.rewrite import Lowering
+
+MOST_SPELLED_ELEMENTS = 1 << 20
 
 decompositions = Lowering()
 
@@ -48,6 +51,30 @@ def _generate(op: tensor.Generate, b: Builder) -> Value:
 @decompositions(tensor.Splat)
 def _splat(op: tensor.Splat, b: Builder) -> Value:
     return linalg.fill(b, op.input, _empty(b, op.result.type, op.mixed_sizes))
+
+
+@decompositions(arith.Constant)
+def _large_constant(op: arith.Constant, b: Builder) -> Any:
+    """One that is mostly the same value is made at run time, if at all, and takes no room in the code."""
+    elements, type = op.value, op.result.type
+    if not isinstance(type, TensorType) or type.encoding or type.size <= MOST_SPELLED_ELEMENTS:
+        return op
+    if getattr(type.element, "signedness", None) or not op.is_used:
+        return op
+    if elements.number is not None:
+        return linalg.fill(b, b.constant(elements.splat, type.element), _empty(b, type, type.shape))
+    if not (isinstance(elements, SparseAttr) and isinstance(type.element, IntegerType | FloatType)):
+        return op
+    count = elements.values.type.size
+    zeros = linalg.fill(b, b.constant(0, type.element), _empty(b, type, type.shape))
+    indices = b.constant(DenseAttr.of(table := TensorType((count, type.rank), index), elements.indices.values()), table)
+    values = b.constant(elements.values, elements.values.type)
+
+    def insert(entry: Value, whole: Value) -> list[Value]:
+        at = [b(tensor.Extract, indices, [entry, axis]) for axis in range(type.rank)]
+        return [b(tensor.Insert, b(tensor.Extract, values, [entry]), whole, at)]
+
+    return scf.loop(b, 0, count, 1, [zeros], insert)
 
 
 @decompositions(tensor.Pad)

@@ -146,7 +146,7 @@ def test_large_constants_can_stay_out_of_the_text():
 
 @pytest.mark.parametrize(("value", "blobs"), [(0, {}), (7, {"g": b"\7" * 5000})])
 def test_a_large_splat_is_not_spelled_out(value, blobs):
-    text = f"llvm.mlir.global constant @g(dense<{value}> : tensor<5000xi8>) : !llvm.array<5000 x i8>"
+    text = f"llvm.mlir.global private constant @g(dense<{value}> : tensor<5000xi8>) : !llvm.array<5000 x i8>"
     translation = translated(text, external_blobs=True)
     assert translation.blobs == blobs
     assert len(translation.text) < 100
@@ -157,7 +157,7 @@ def test_a_global_that_may_be_written_is_never_a_blob():
 
 
 def test_a_resource_is_a_blob_whatever_its_size():
-    text = """module { llvm.mlir.global constant @w(dense_resource<w> : tensor<2xi16>) : !llvm.array<2 x i16> }
+    text = """module { llvm.mlir.global private constant @w(dense_resource<w> : tensor<2xi16>) : !llvm.array<2 x i16> }
     {-# dialect_resources: {builtin: {w: "0x0200000001000200"}} #-}"""
     assert bytes(translated(text, external_blobs=True).blobs["w"]) == b"\1\0\2\0"
     assert r'c"\01\00\02\00"' in translated(text).text

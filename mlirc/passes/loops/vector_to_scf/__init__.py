@@ -7,6 +7,7 @@ from typing import Any
 from mlirc.dialects import vector
 from mlirc.dialects.arith.operators import select
 from mlirc.ir import Builder, Op
+from mlirc.passes.limits import check_limits
 from mlirc.passes.loops.vector_to_scf import arithmetic, control, lanes, memory
 from mlirc.rewrite import Lowering
 
@@ -38,4 +39,5 @@ lowering: Lowering = straight_line + control.lowering
 
 def convert_vector_to_scf(root: Op) -> None:
     """Break transfers, masks, reductions and other n-D vector ops into simple ops on 1-D vectors."""
+    check_limits(root)
     lowering.apply(root)
