@@ -4,9 +4,10 @@ BIN := $(VENV)/bin
 COMPILED := $(shell find mlirc -name '*.pyx' -o -name '*.pxd') $(wildcard csrc/*)
 BENCH ?= bench
 RUN := .benchmarks/run.json
+FUZZ_SECONDS ?= 1800
 BASELINE ?= .benchmarks/baseline.json
 
-.PHONY: demo test lint bench bench-save bench-compare bench-report wheel clean
+.PHONY: demo test lint soak fuzz sanitize bench bench-save bench-compare bench-report wheel clean
 
 demo: $(VENV)/.mlirc
 	$(BIN)/python examples/demo.py
@@ -20,6 +21,15 @@ lint: $(VENV)/.dev
 	PATH="$(BIN):$$PATH" cython-lint $(filter %.pyx %.pxd,$(COMPILED))
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+soak: $(VENV)/.dev
+	SOAK_PROGRAMS=20000 SOAK_GRAPHS=3000 $(BIN)/python -m pytest -q -n auto tests/differential
+
+fuzz: $(VENV)/.dev
+	$(BIN)/python -m tests.fuzz build/fuzz -max_total_time=$(FUZZ_SECONDS)
+
+sanitize: $(VENV)/.dev
+	PATH="$(abspath $(BIN)):$$PATH" tests/sanitize.sh
 
 bench: $(VENV)/.dev
 	mkdir -p .benchmarks

@@ -13,6 +13,8 @@ from setuptools.command.build_ext import build_ext
 
 DIRECTIVES = {"language_level": 3, "binding": False, "auto_pickle": False, "annotation_typing": False}
 FLAGS = ["-O3", "-g0", "-fno-plt", "-fno-semantic-interposition"]
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"] if os.environ.get("MLIRC_SANITIZE") else []
+FLAGS += [*SANITIZERS, "-O1", "-g1", "-fno-omit-frame-pointer"] if SANITIZERS else []
 RUNTIME_SOURCES = sorted(map(str, Path("csrc").glob("*.c")))
 TRAMPOLINE = "mlirc.runtime.trampoline"
 
@@ -46,7 +48,7 @@ class BuildExtensions(build_ext):
 def extension_of(path: Path) -> Extension:
     name = ".".join(path.with_suffix("").parts)
     if name != TRAMPOLINE:
-        return Extension(name, [str(path)], extra_compile_args=FLAGS)
+        return Extension(name, [str(path)], extra_compile_args=FLAGS, extra_link_args=SANITIZERS)
     return Extension(
         name,
         [str(path), *RUNTIME_SOURCES],
@@ -54,7 +56,7 @@ def extension_of(path: Path) -> Extension:
         include_dirs=["csrc", numpy.get_include()],
         libraries=["m"],
         extra_compile_args=[*FLAGS, "-pthread"],
-        extra_link_args=["-pthread"],
+        extra_link_args=[*SANITIZERS, "-pthread"],
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
+from mlirc import catalog
 from mlirc.dialects.builtin import Module
 from mlirc.ir import CompileError, Op
 from mlirc.syntax.reading import parse_source, read_source, source_of
@@ -63,12 +64,13 @@ def compile(
     The functions that the module only declares are looked for in `shared_libs`, the runtime and libc.
     With `profile`, the library's `profile` adds up the time of each kernel.
     """
-    from mlirc.compiler.library import load_library
+    with catalog.compiling:
+        from mlirc.compiler.library import load_library
 
-    program = program_from(source, shapes)
-    return load_library(
-        program, threads=threads, level=opt_level, shared_libs=shared_libs, profile=profile, cache=cache
-    )
+        program = program_from(source, shapes)
+        return load_library(
+            program, threads=threads, level=opt_level, shared_libs=shared_libs, profile=profile, cache=cache
+        )
 
 
 def compile_many(

@@ -1,6 +1,8 @@
 """Where everything lives, by name, so that a module is imported only when it is first needed."""
 
+import os
 import sys
+from _thread import RLock
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -105,6 +107,12 @@ SERVICES = {
     "parameters": "mlirc.syntax.parameters",
     "printer": "mlirc.syntax.printer",
 }
+
+
+# A fork waits for it, as the child would find the locks of LLVM and of imports held for good. Those and the GIL let
+# only one thread compile at a time anyway.
+compiling = RLock()
+os.register_at_fork(before=compiling.acquire, after_in_parent=compiling.release, after_in_child=compiling.release)
 
 
 def module(name: str) -> ModuleType:

@@ -1,5 +1,6 @@
-"""Collects each `.mlir` file under tests/ as a test that runs its `// RUN:` lines."""
+"""Collects each `.mlir` file under tests/ as a test that runs its `// RUN:` lines, and checks every test for leaks."""
 
+import gc
 import os
 import re
 import shlex
@@ -7,6 +8,7 @@ import subprocess
 
 import pytest
 
+from mlirc.runtime import live_allocations
 from tests.support import ENVIRONMENT, UPSTREAM_BIN
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -42,3 +44,13 @@ class LitLine(pytest.Item):
 
 def pytest_collect_file(parent, file_path):
     return LitFile.from_parent(parent, path=file_path) if file_path.suffix == ".mlir" else None
+
+
+@pytest.fixture(autouse=True)
+def frees_all_that_it_allocates():
+    """tests/bin/mlirc checks the same in a command."""
+    before = live_allocations()
+    yield
+    if live_allocations() > before:
+        gc.collect()
+        assert live_allocations() <= before, "compiled code leaked"

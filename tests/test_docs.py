@@ -1,11 +1,51 @@
+import re
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from docs import generate
+from tests.support import ENVIRONMENT, ROOT, python
 
 
 @pytest.mark.parametrize("name", generate.PAGES)
 def test_generated_pages_are_current(name):
     is_current = Path(generate.__file__).with_name(name).read_text() == generate.PAGES[name]()
     assert is_current, "run docs/generate.py"
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (ROOT / page).read_text())
+
+
+def shell(lines, folder):
+    return subprocess.run(
+        ["bash", "-ec", lines], cwd=folder, env=ENVIRONMENT, capture_output=True, text=True, check=True
+    )
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/extending.md"])
+def test_the_python_blocks_run(page):
+    assert python("".join(blocks(page, "python")) + "print('done')", cwd=ROOT).endswith("done\n")
+
+
+@pytest.mark.native
+def test_the_tutorial(tmp_path):
+    program = "".join(blocks("docs/tutorial.md", "python"))
+    (tmp_path / "lengths.py").write_text(program)
+    (tmp_path / "total.mlir").write_text(python(program + "print(PROGRAM)"))
+    assert "Convert(Convert(x)) >> Convert(x)" in shell(blocks("docs/tutorial.md", "sh")[0], tmp_path).stderr
+    assert "double" in (tmp_path / "total.h").read_text()
+
+
+@pytest.mark.native
+def test_calling_from_c(tmp_path):
+    for language, name in (("mlir", "add.mlir"), ("c", "main.c")):
+        (tmp_path / name).write_text(blocks("docs/c-abi.md", language)[0])
+    assert shell("".join(blocks("docs/c-abi.md", "sh")[:2]) + "./main", tmp_path).stdout == "6\n6\n"
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target in re.findall(r"\]\(([^#:)]+)[#)]", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from mlirc.backend.codegen import generate
 from mlirc.backend.llvm_ir import Translation, translate
 from mlirc.backend.target import Target
-from mlirc.ir import CompileError, Op
+from mlirc.dialects.llvm.types import ArrayType, FunctionType, PointerType, StructType, VoidType
+from mlirc.ir import CompileError, Op, Type
+from mlirc.ir.types import FloatType, IntegerType, VectorType, i1
 
-# What only some targets have. LLVM ends the process when it meets one that the target lacks.
+_USUAL_LLVM_TYPES = (ArrayType, FunctionType, PointerType, StructType, VoidType)
+_LANE_WIDTHS = (0, 1, 8, 16, 32, 64)
+_UNUSUAL_ATTRIBUTES = ("comdat", "section", "garbageCollector", "personality", "target_cpu", "target_features")
 _TARGET_SPECIFIC = (
     "llvm.inline_asm",
     "llvm.call_intrinsic",
+    "llvm.va_arg",
     *(f"llvm.intr.{family}" for family in ("vscale", "coro.", "vp.", "matrix.", "eh.", "experimental.")),
 )
 
@@ -25,16 +31,47 @@ def _has_scalable_values(op: Op) -> bool:
     return any(map(_is_scalable, op.result_types + op.operand_types))
 
 
-def _target_specific_op(module: Op) -> Op | None:
+def _has_masks(held: Any) -> bool:
+    if isinstance(held, VectorType):
+        return held.element is i1
+    return any(map(_has_masks, held)) if isinstance(held, tuple) else isinstance(held, Type) and _has_masks(held.params)
+
+
+@lru_cache(1024)
+def _is_unusual(type: Any) -> bool:
+    if isinstance(type, tuple):
+        return any(map(_is_unusual, type))
+    if isinstance(type, VectorType) and (_is_scalable(type) or getattr(type.element, "width", 0) not in _LANE_WIDTHS):
+        return True
+    if isinstance(type, FunctionType) and _has_masks(type.params):
+        return True
+    if isinstance(type, Type) and type.full_name.startswith("!llvm.") and not isinstance(type, _USUAL_LLVM_TYPES):
+        return True
+    if isinstance(type, FloatType | IntegerType):
+        return type.width > (64 if isinstance(type, FloatType) else 128)
+    return isinstance(type, Type) and bool(getattr(type, "address_space", 0) or _is_unusual(type.params))
+
+
+def _is_unusual_symbol(op: Op) -> bool:
+    return (
+        op.name not in ("llvm.func", "llvm.mlir.global")
+        or op.sym_name.startswith("llvm.")  # an intrinsic, declared by hand
+        or _is_unusual(op.function_type if op.name == "llvm.func" else op.global_type)
+        or any(map(op.attribute, _UNUSUAL_ATTRIBUTES))
+        or "ccc" not in str(op.attribute("CConv") or "ccc")
+    )
+
+
+def _suspect_op(module: Op, text: str) -> Op | None:
+    """What the road does not make, and on which LLVM may end the process instead of reporting an error."""
     if module.attribute("llvm.module_asm"):
         return module
-    for op in module.regions[0].entry.ops:
-        if op.name == "llvm.func" and op.sym_name.startswith("llvm."):  # an intrinsic, declared by hand
-            return op
     names = {name for name in module.op_names() if name.startswith(_TARGET_SPECIFIC)}
-    if not names and not any(map(_is_scalable, module.value_types())):
-        return None
-    return next((op for op in module.walk() if op.name in names or _has_scalable_values(op)), module)
+    if names or any(map(_is_unusual, module.value_types())):
+        ops = (op for op in module.walk() if op.name in names or _is_unusual(op.result_types + op.operand_types))
+        return next(ops, module)
+    has_bundles = ' [ "' in text
+    return next(filter(_is_unusual_symbol, module.regions[0].entry.ops), module if has_bundles else None)
 
 
 def translate_for(module: Op, target: Target, external_blobs: bool) -> Translation:
@@ -43,7 +80,7 @@ def translate_for(module: Op, target: Target, external_blobs: bool) -> Translati
 
 def emit(module: Op, text: str, target: Target, level: int, needs_optimizer: bool, kind: str) -> bytes:
     """`text` is the translation of `module`."""
-    suspect = None if kind == "ll" else _target_specific_op(module)
+    suspect = None if kind == "ll" else _suspect_op(module, text)
     try:
         if suspect is None:
             return generate(text, target, level, needs_optimizer, kind)

@@ -16,14 +16,27 @@ COMMANDS = {
     "batch": "compile many files on several processes or machines",
     "cache": "describe or clear the compile cache",
 }
+LOAD_HELP = "a Python file that declares dialects or passes; may be repeated"
+TRACE_HELP = "name each rule that fires; with =TEXT, say why the rules whose place or source has that text do not"
 
 
 class UsageError(Exception):
     pass
 
 
+def _coloured(diagnostic: str) -> str:
+    import re
+
+    def heading(match: re.Match[str]) -> str:
+        return f"\033[1m{match[1]}\033[{31 if match[2] == 'error' else 36}m{match[2]}:\033[39m{match[3]}\033[0m"
+
+    diagnostic = re.sub(r"(?m)^((?:\S.*?: )??)(error|note):(.*)", heading, diagnostic)
+    return re.sub(r"(?m)^([ \t]*)\^$", "\\1\033[1;32m^\033[0m", diagnostic)
+
+
 def report(diagnostic: object) -> None:
-    print(diagnostic, file=sys.stderr)
+    has_colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    print(_coloured(str(diagnostic)) if has_colour else diagnostic, file=sys.stderr)
 
 
 def _usage() -> str:
@@ -40,9 +53,12 @@ def run_command(arguments: list[str]) -> int:
         print(f"mlirc: unknown command '{command}'\n{_usage()}" if command else _usage(), file=sys.stderr)
         return 2
     try:
-        return catalog.module(f"mlirc.cli.{command}").main(arguments[1:])
+        arguments = arguments[1:]
+        if any(each.startswith(("--load", "--trace-rewrites")) for each in arguments):
+            arguments = catalog.load("mlirc.cli.common:without_common_flags")(command, arguments)
+        return catalog.module(f"mlirc.cli.{command}").main(arguments)
     except UsageError as problem:
-        print(f"mlirc {command}: error: {problem}", file=sys.stderr)
+        report(f"mlirc {command}: error: {problem}")
         return 2
     except CompileError as problem:
         report(problem)

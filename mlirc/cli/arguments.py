@@ -6,6 +6,7 @@ import argparse
 from pathlib import Path
 
 from mlirc.api import program_from
+from mlirc.cli import LOAD_HELP, TRACE_HELP
 from mlirc.compiler.outputs import SUFFIXES, Settings, settings_for
 from mlirc.compiler.programs import Program
 
@@ -27,6 +28,7 @@ def one_file_parser(command: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"mlirc {command}", description=description)
     parser.add_argument("file", metavar="FILE", help="a .mlir or .onnx file; - is MLIR on standard input")
     add_compiler_flags(parser)
+    parser.add_argument("--trace-rewrites", action="store_true", help=TRACE_HELP)
     return parser
 
 
@@ -51,6 +53,7 @@ def add_compiler_flags(parser: argparse.ArgumentParser) -> None:
         help="libraries with the functions that the module only declares",
     )
     parser.add_argument("--no-cache", dest="cache", action="store_false", help="neither use the cache nor add to it")
+    parser.add_argument("--load", metavar="FILE.py", help=LOAD_HELP)
 
 
 def add_output_flags(parser: argparse.ArgumentParser, default_kind: str) -> None:

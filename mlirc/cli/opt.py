@@ -8,9 +8,9 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from mlirc import catalog
-from mlirc.cli import UsageError
-from mlirc.ir import CompileError, Op
+from mlirc import catalog, plugins
+from mlirc.cli import LOAD_HELP, TRACE_HELP, UsageError, report
+from mlirc.ir import CompileError, Op, registry
 from mlirc.ir.diagnostics import Source, suggestion
 from mlirc.output import write_output
 from mlirc.syntax.printer import to_bytes
@@ -26,6 +26,8 @@ SPLIT_MARKER = b"// -----"
 FLAGS: dict[str, tuple[Any, str]] = {
     "o": ("-", "the output file"),
     "pass-pipeline": ("", "passes with nesting and options, such as 'builtin.module(func.func(cse))'"),
+    "load": ("", LOAD_HELP),
+    "trace-rewrites": (False, TRACE_HELP),
     "allow-unregistered-dialect": (False, "let ops, types and attributes of unknown dialects through"),
     "split-input-file": (False, "take each piece between lines of '// -----' on its own"),
     "verify-diagnostics": (False, "succeed if the errors are those that '// expected-error {{text}}' comments name"),
@@ -69,6 +71,8 @@ class Invocation:
     def _read_flag(self, argument: str, remaining: Iterator[str]) -> None:
         name, has_value, value = argument.lstrip("-").partition("=")
         name = {"h": "help", "p": "pass-pipeline"}.get(name, name)
+        if name not in FLAGS and name not in catalog.PASSES:
+            plugins.load_installed()
         if name in catalog.PASSES:
             self.passes.append((name, value))
         elif name not in FLAGS:
@@ -161,7 +165,7 @@ def _help() -> str:
     lines += [f"  --{name:38} {summary}" for name, summary in rows] + ["", "passes:"]
     for name in sorted(catalog.PASSES):
         function = catalog.pass_function(name)
-        lines.append(f"  --{name:38} {(function.__doc__ or '').splitlines()[0]}")
+        lines.append(f"  --{name:38} {(function.__doc__ or ' ').splitlines()[0]}")
         options = getattr(function, "__kwdefaults__", None) or {}
         lines += [f"      {key.replace('_', '-')}={default}" for key, default in options.items()]
     return "\n".join(lines)
@@ -171,7 +175,9 @@ def main(arguments: list[str]) -> int:
     invocation = Invocation(arguments)
     flags = invocation.flags
     if flags["help"] or flags["show-dialects"]:
-        print(_help() if flags["help"] else f"Available Dialects: {','.join(sorted(catalog.DIALECTS))}")
+        plugins.load_installed()
+        dialects = sorted({*catalog.DIALECTS, *registry.dialects})
+        print(_help() if flags["help"] else f"Available Dialects: {','.join(dialects)}")
         return 0
     gc.set_threshold(1_000_000)  # little of what a command makes is cyclic garbage
     steps, source = invocation.steps(), read_source(invocation.input)
@@ -180,7 +186,8 @@ def main(arguments: list[str]) -> int:
         output, errors = invocation.outcome(piece, steps)
         outputs.append(output)
         failed = failed or bool(errors)
-        sys.stderr.write("".join(f"{error}\n" for error in errors))
+        for error in errors:
+            report(error)
     if len(outputs) > 1 or not failed:
         write_output(flags["o"], outputs[0] if len(outputs) == 1 else (SPLIT_MARKER + b"\n").join(outputs))
     if flags["mlir-timing"]:

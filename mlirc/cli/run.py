@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mlirc.cli import UsageError, matrices
+from mlirc.cli import UsageError, matrices, report
 from mlirc.cli.arguments import one_file_parser, read_program
 from mlirc.compiler.building import Signature, defined_functions
 from mlirc.compiler.frames import is_array
@@ -103,7 +103,7 @@ def main(arguments: list[str]) -> int:
             library.profile.clear()
         results = function(*values)
     except (ExecutionError, TypeError, ValueError, OverflowError) as problem:
-        print(f"error: {problem}", file=sys.stderr)
+        report(f"error: {problem}")
         return 1
     if library.profile:
         print(library.profile, file=sys.stderr)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -61,8 +63,8 @@ def _guard_all(module: Op, signatures: list[Signature], threads: int) -> str:
     return header_text(declared, [DECLARATIONS] * len(models))
 
 
-def compile_to(module: Op, settings: Settings) -> Output:
-    """Uses up `module`."""
+def compile_to(module: Op, settings: Settings, on_assembly: Callable[[bytes, float], None] | None = None) -> Output:
+    """Uses up `module`. `on_assembly` is given a listing of the code, and the seconds that LLVM took to make it."""
     kind, target, options, entry, shared_libs, passes = settings
     level, threads = options.level, options.threads
     if passes:
@@ -90,6 +92,10 @@ def compile_to(module: Op, settings: Settings) -> Output:
     verify(module)
     # llvmlite has an assembler for this machine only, and embedding a file needs one.
     translation = translate_for(module, target, external_blobs=is_native and kind not in ("ll", "asm"))
+    if on_assembly:
+        start = time.perf_counter()
+        listing = emit(module, translation.text, target, level, needs_optimizer, "asm")
+        on_assembly(listing, time.perf_counter() - start)
     with tempfile.TemporaryDirectory() if is_linked or translation.blobs else nullcontext("") as name:
         folder = Path(name)
         text = translation.text + embedded_blobs(translation.blobs, folder)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from mlirc import catalog
 from mlirc.backend.jit import LoadedCode, MissingSymbol, open_library
 from mlirc.backend.target import host
 from mlirc.compiler.building import Signature
@@ -21,11 +21,6 @@ from mlirc.ir.diagnostics import suggestion
 from mlirc.passes.machine import Machine
 from mlirc.runtime import trampoline
 from mlirc.runtime.trampoline import Function
-
-# A fork waits for it, as the child would find the locks of LLVM and of imports held for good. Those and the GIL let
-# only one thread compile at a time anyway.
-_compiling = threading.RLock()
-os.register_at_fork(before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release)
 
 
 class Library(Mapping[str, Function]):
@@ -90,7 +85,7 @@ def load_library(
         return compile_image(program.module(), options, entries, profile)
 
     settings = "image", host(), options._replace(threads=1 if threads == 1 else None), entries, profile
-    with _compiling:
+    with catalog.compiling:
         image = cached(program, settings if cache else None, make, save_image, load_image)
         try:
             return Library(image, threads, paths, profile)

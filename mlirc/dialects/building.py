@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from mlirc.dialects import func, memref, scf
-from mlirc.dialects.arith.operators import Index, as_value
+from mlirc.dialects import func, memref, scf, views
+from mlirc.dialects.arith.operators import Index, as_condition, as_value, compare
 from mlirc.dialects.scf import when
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.traits import ALLOCATION_SCOPE, TERMINATOR
 from mlirc.ir.types import MemRefType, TensorType, VectorType
 
-__all__ = ["Variable", "element", "function", "loop", "set_element", "when"]
+__all__ = ["Variable", "compared", "element", "function", "loop", "set_element", "shape", "when"]
 
 
 @contextmanager
@@ -58,6 +58,14 @@ class Variable:
     @value.setter
     def value(self, new: Value) -> None:
         set_element(self._place, (), new)
+
+
+def compared(left: Value, relation: str, right: Value | float) -> Value:
+    return as_condition(Builder(left), compare(left, relation, right))
+
+
+def shape(array: Value) -> tuple[Index, ...]:
+    return tuple(views.sizes(Builder(array), array))
 
 
 def _indices(array: Value, at: Any) -> list[Value]:

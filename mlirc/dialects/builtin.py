@@ -38,6 +38,12 @@ class Module(
         verify(self)
         run_passes(self, parse_pipeline(pipeline))
 
+    def _repr_html_(self) -> str:
+        from mlirc.syntax.highlighting import notebook_html
+        from mlirc.syntax.printer import to_bytes
+
+        return notebook_html(to_bytes(self, local_scope=True).decode(errors="replace"))
+
     def verify_signature(self) -> None:
         for name in self.discardable_attributes:
             if "." not in name:

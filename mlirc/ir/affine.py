@@ -114,9 +114,9 @@ class AffineExpr(Attribute):
             text = f"{inner(left, True)} {kind} {inner(right, True)}"
         elif factor == -1:
             text = f"{inner(left, False)} - {inner(right.left, right.left.kind == '+')}"
-        elif factor < -1:
+        elif -1 << 63 < factor < -1:
             text = f"{inner(left, False)} - {inner(right.left, True)} * {-factor}"
-        elif (right.number or 0) < 0:
+        elif -1 << 63 < (right.number or 0) < 0:
             text = f"{inner(left, False)} - {-right.number}"
         else:
             text = f"{inner(left, False)} + {inner(right, False)}"

@@ -11,9 +11,10 @@ from mlirc.ir.handles cimport (
 )
 from mlirc.ir.schema cimport ATTRIBUTE, CONSTANT, MANY, ONE, OPERAND, OPTIONAL, Field
 from mlirc.ir.storage cimport (
-    BlockData, Handle, RegionData, ValueData, attach_region, attributes_of, defining_op, keep, link_use, results_of,
-    successors_of, traits_of,
+    BlockData, Handle, RegionData, ValueData, attach_region, attributes_of, defining_op, keep, link_use, regions_of,
+    results_of, successors_of, traits_of,
 )
+from mlirc.ir.structure cimport contains_block, has_outside_users
 
 from mlirc.catalog import service
 from mlirc.ir.registry import constant_builder
@@ -35,9 +36,20 @@ cdef void point_before(Arena arena, OpData* op) noexcept:
     arena.location = op.location
 
 
+cdef bint has_blocks(OpData* op) noexcept:
+    cdef uint32_t i
+    for i in range(op.region_count):
+        if regions_of(op)[i].first != NULL:
+            return True
+    return False
+
+
 cdef int insert(Arena arena, OpData* op) except -1:
+    if has_blocks(op) and contains_block(op, arena.insertion_block):
+        raise ValueError("an op cannot be built inside a region that it takes")
     if arena.insertion_block == NULL:
-        arena.erase_op(op)
+        if not has_outside_users(arena, op):
+            arena.erase_op(op)
         raise ValueError("the builder has no insertion point")
     return arena.link_op(op, arena.insertion_block, arena.insertion_before)
 

@@ -2,11 +2,11 @@
 
 from libc.stdint cimport uint32_t
 
-from mlirc.ir.handles cimport block_in, op_error, value_handle, value_in
+from mlirc.ir.handles cimport block_in, check_nesting, value_handle, value_in
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport OpInfo
 from mlirc.ir.storage cimport (
-    MAX_NESTING, BlockData, RegionData, ValueData, attach_region, attributes_of, keep, link_use, next_in_preorder,
+    BlockData, RegionData, ValueData, attach_region, attributes_of, keep, link_use, next_in_preorder,
     regions_of, results_of, successor, successors_of,
 )
 
@@ -17,16 +17,22 @@ cdef OpData* clone_op(Arena arena, OpData* root, dict mapping, Arena origin=None
     origin = arena if origin is None else origin
     origin.last_mark += 1
     cdef uint32_t inside = origin.last_mark
-    cdef OpData* copy = copy_structure(arena, root, inside, 0)
+    if root.region_count:
+        check_nesting(origin, root)
+    cdef OpData* copy = copy_structure(arena, root, inside)
     cdef OpData* op = root
     cdef OpData* twin = copy
-    while op != NULL:
-        for i in range(op.operand_count):
-            link_use(twin.operands + i, copied_value(arena, op.operands[i].value, inside, mapping))
-        for i in range(op.successor_count):
-            link_use(successors_of(twin) + i, copied_label(arena, successor(op, i), inside, mapping))
-        op = next_in_preorder(op, root)
-        twin = next_in_preorder(twin, copy)
+    try:
+        while op != NULL:
+            for i in range(op.operand_count):
+                link_use(twin.operands + i, copied_value(arena, op.operands[i].value, inside, mapping))
+            for i in range(op.successor_count):
+                link_use(successors_of(twin) + i, copied_label(arena, successor(op, i), inside, mapping))
+            op = next_in_preorder(op, root)
+            twin = next_in_preorder(twin, copy)
+    except BaseException:
+        arena.erase_op(copy)
+        raise
     if mapping is not None:
         for i in range(root.result_count):
             mapping[value_handle(arena, results_of(root) + i)] = value_handle(arena, results_of(copy) + i)
@@ -52,10 +58,8 @@ cdef ValueData* copied_label(Arena arena, BlockData* block, uint32_t inside, dic
     return &block.label if mapped is None else &block_in(arena, mapped).label
 
 
-cdef OpData* copy_structure(Arena arena, OpData* op, uint32_t inside, int depth) except NULL:
+cdef OpData* copy_structure(Arena arena, OpData* op, uint32_t inside) except NULL:
     cdef Py_ssize_t i
-    if depth > MAX_NESTING:
-        raise op_error(arena, op, f"is nested more than {MAX_NESTING} regions deep")
     cdef OpData* copy = arena.new_op(
         <OpInfo>op.info, op.operand_count, op.result_count, op.region_count, op.successor_count
     )
@@ -74,12 +78,12 @@ cdef OpData* copy_structure(Arena arena, OpData* op, uint32_t inside, int depth)
         attach_region(copy, i, arena.new_region())
         block = regions_of(op)[i].first
         while block != NULL:
-            copy_block(arena, block, regions_of(copy)[i], inside, depth + 1)
+            copy_block(arena, block, regions_of(copy)[i], inside)
             block = block.next
     return copy
 
 
-cdef int copy_block(Arena arena, BlockData* block, RegionData* region, uint32_t inside, int depth) except -1:
+cdef int copy_block(Arena arena, BlockData* block, RegionData* region, uint32_t inside) except -1:
     cdef Py_ssize_t i
     cdef BlockData* copy = arena.new_block()
     cdef ValueData* argument
@@ -92,6 +96,6 @@ cdef int copy_block(Arena arena, BlockData* block, RegionData* region, uint32_t 
         argument.location = block.arguments[i].location
         block.arguments[i].scratch = <size_t>argument
     while op != NULL:
-        arena.link_op(copy_structure(arena, op, inside, depth), copy, NULL)
+        arena.link_op(copy_structure(arena, op, inside), copy, NULL)
         op = op.next
     return 0

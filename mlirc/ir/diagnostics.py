@@ -64,6 +64,10 @@ class CompileError(Exception):
         return "\n".join([_render("error", self.message, self.place), *notes])
 
 
+class InternalError(CompileError):
+    """A pass met something that it neither handles nor refuses. The exception that it raised is the cause."""
+
+
 class LimitError(ValueError):
     """Something is too large or too deep. Whoever knows the place makes it a CompileError."""
 

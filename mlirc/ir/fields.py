@@ -51,9 +51,10 @@ class Declaration(Generic[Seen]):
 
 
 class _Typed(Declaration[Seen]):
-    """`allowed` is a constraint, a class of types or the one type. `like` names a field with the same type, or is `Derived`.
+    """`allowed` is a constraint, a class of types or the one type.
 
-    `default_type` is assumed where the op's syntax leaves an optional type out.
+    `like` names a field with the same type, or is `Derived`. `default_type` is assumed where the op's syntax
+    leaves an optional type out.
     """
 
     def __init__(

@@ -42,3 +42,5 @@ cdef int check_no_readers(Arena arena) except -1
 cdef int changing(Arena arena) except -1
 cdef int replace_op(Arena arena, OpData* op, object replacement) except -1
 cdef OpData* find_symbol(Arena arena, OpData* start, object name) except? NULL
+cdef int check_nesting(Arena arena, OpData* root) except -1
+cdef int erase_checked(Arena arena, OpData* op) except -1

@@ -5,13 +5,13 @@ from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.string cimport memset
 
-from mlirc.ir.schema cimport CONSTANT, SYMBOL, SYMBOL_TABLE, UNREGISTERED, OpInfo, info_numbered
+from mlirc.ir.schema cimport SYMBOL, SYMBOL_TABLE, UNREGISTERED, OpInfo, info_numbered
 from mlirc.ir.storage cimport (
-    LOCATION_ATTRIBUTE, Use, attributes_of, defining_block, defining_op, is_unused, keep, next_in_preorder,
-    parent_op, regions_of, results_of, successor, successors_of, traits_of,
+    LOCATION_ATTRIBUTE, MAX_NESTING, Use, attributes_of, defining_block, defining_op, is_unused, keep, next_in_preorder,
+    holds_constant, parent_op, regions_of, results_of, successor, successors_of, traits_of,
 )
 from mlirc.ir.structure cimport (
-    contains_block, erase_block, has_outside_users, is_ancestor, move_ops, remove_argument,
+    contains_block, erase_block, has_outside_users, is_ancestor, move_ops, nested_too_deeply, remove_argument,
 )
 
 from mlirc.catalog import service
@@ -95,6 +95,13 @@ cdef int changing(Arena arena) except -1:
 cdef int check_no_readers(Arena arena) except -1:
     if arena.readers:
         raise RuntimeError("the IR cannot change while it is being printed or verified")
+    return 0
+
+
+cdef int check_nesting(Arena arena, OpData* root) except -1:
+    cdef OpData* op = NULL if arena.verified == root else nested_too_deeply(root)
+    if op != NULL:
+        raise op_error(arena, op, f"is nested more than {MAX_NESTING} regions deep")
     return 0
 
 
@@ -252,7 +259,7 @@ cdef class Value(Handle):
     @property
     def constant(self):
         cdef OpData* op = defining_op(<ValueData*>node_of(self))
-        if op == NULL or not traits_of(op) & CONSTANT or attributes_of(op)[0] == NULL:
+        if not holds_constant(op):
             return None
         return <object>attributes_of(op)[0]
 
@@ -346,6 +353,28 @@ cdef class Value(Handle):
 
     def __xor__(self, other):
         return operate("bitwise_xor", self, other)
+
+    def __lt__(self, other):
+        return service("building").compared(self, "<", other)
+
+    def __le__(self, other):
+        return service("building").compared(self, "<=", other)
+
+    def __gt__(self, other):
+        return service("building").compared(self, ">", other)
+
+    def __ge__(self, other):
+        return service("building").compared(self, ">=", other)
+
+    def __hash__(self):
+        return <Py_ssize_t><void*>self >> 4
+
+    def equals(self, other):
+        return service("building").compared(self, "==", other)
+
+    @property
+    def shape(self):
+        return service("building").shape(self)
 
     def __getitem__(self, at):
         return service("building").element(self, at)

@@ -2,7 +2,7 @@ from cpython.ref cimport PyObject
 from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
 
 from mlirc.ir.interned cimport Interned
-from mlirc.ir.schema cimport OPERAND, RESULT, Field, OpInfo
+from mlirc.ir.schema cimport CONSTANT, OPERAND, RESULT, Field, OpInfo
 
 
 cdef enum:
@@ -232,3 +232,8 @@ cdef inline bint is_unused(OpData* op) noexcept:
         if results_of(op)[i].uses != NULL:
             return False
     return True
+
+
+cdef inline bint holds_constant(OpData* op) noexcept:
+    """One that is not verified may lack its value."""
+    return op != NULL and traits_of(op) & CONSTANT and op.result_count == 1 and attributes_of(op)[0] != NULL

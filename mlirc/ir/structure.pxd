@@ -15,3 +15,5 @@ cdef int remove_argument(Arena arena, BlockData* block, Py_ssize_t index) except
 cdef int erase_block(Arena arena, BlockData* block) except -1
 cdef int effects_of(OpData* root) except -1
 cdef bint is_dead(OpData* op) except -1
+cdef bint erase_blocks(Arena arena, list addresses) except -1
+cdef OpData* nested_too_deeply(OpData* root) noexcept

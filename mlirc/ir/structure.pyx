@@ -4,7 +4,7 @@ from libc.stdint cimport uint32_t
 
 from mlirc.ir.schema cimport ALLOCATES, PURE, PURE_ON_TENSORS, READS_ONLY, RECURSIVE_EFFECTS, TERMINATOR
 from mlirc.ir.storage cimport (
-    Use, ValueData, is_unused, next_in_preorder, parent_op, regions_of, results_of, traits_of,
+    MAX_NESTING, Use, ValueData, is_unused, next_in_preorder, parent_op, regions_of, results_of, traits_of,
 )
 
 
@@ -96,23 +96,53 @@ cdef int remove_argument(Arena arena, BlockData* block, Py_ssize_t index) except
 
 
 cdef int erase_block(Arena arena, BlockData* block) except -1:
-    arena.last_mark += 1
-    cdef OpData* op = block.first
-    while op != NULL:
-        mark_inside(op, arena.last_mark)
-        op = op.next
-    op = block.first
-    while op != NULL and not anything_escapes(op, arena.last_mark):
-        op = op.next
-    if op != NULL or block_header_escapes(block, arena.last_mark):
+    if not erase_blocks(arena, [<size_t>block]):
         raise ValueError("a block cannot be erased while it or something that it defines is in use")
-    op = block.first
-    while op != NULL:
-        arena.drop_references(op)
-        op = op.next
-    arena.unlink_block(block)
-    arena.free_block(block)
     return 0
+
+
+cdef bint erase_blocks(Arena arena, list addresses) except -1:
+    """All of them, or none if one is used from elsewhere."""
+    cdef OpData* op
+    arena.last_mark += 1
+    for address in addresses:
+        op = (<BlockData*><size_t>address).first
+        while op != NULL:
+            mark_inside(op, arena.last_mark)
+            op = op.next
+    for address in addresses:
+        op = (<BlockData*><size_t>address).first
+        while op != NULL and not anything_escapes(op, arena.last_mark):
+            op = op.next
+        if op != NULL or block_header_escapes(<BlockData*><size_t>address, arena.last_mark):
+            return False
+    for address in addresses:
+        op = (<BlockData*><size_t>address).first
+        while op != NULL:
+            arena.drop_references(op)
+            op = op.next
+    for address in addresses:
+        arena.unlink_block(<BlockData*><size_t>address)
+        arena.free_block(<BlockData*><size_t>address)
+    return True
+
+
+cdef OpData* nested_too_deeply(OpData* root) noexcept:
+    """An op that a recursive walk from `root` could not reach safely, or NULL."""
+    cdef OpData* op = root
+    cdef OpData* following
+    cdef int depth = 0
+    while depth <= MAX_NESTING:
+        following = next_in_preorder(op, root)
+        if following == NULL:
+            return NULL
+        if following != op.next:
+            depth += 1
+            while op != parent_op(following):
+                op = parent_op(op)
+                depth -= 1
+        op = following
+    return op
 
 
 cdef int effects_of(OpData* root) except -1:

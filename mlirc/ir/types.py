@@ -273,14 +273,18 @@ def sizes_agree(first: Iterable[Size], second: Iterable[Size]) -> bool:
     return len(first) == len(second) and all(a == b or None in (a, b) for a, b in zip(first, second, strict=True))
 
 
+def bit_width(scalar: Type) -> int:
+    return 64 if scalar.full_name == "!llvm.ptr" else scalar.width
+
+
 def byte_size(type: Type) -> int:
     """The bytes that one scalar or vector takes in memory."""
     if isinstance(type, ComplexType):
         return 2 * byte_size(type.part)
     if isinstance(type, VectorType):
         *rows, lanes = type.shape or (1,)
-        return int(math.prod(rows)) * _power_of_two_bytes(lanes * type.element.width)
-    return _power_of_two_bytes(type.width)
+        return int(math.prod(rows)) * _power_of_two_bytes(lanes * bit_width(type.element))
+    return _power_of_two_bytes(bit_width(type))
 
 
 def _power_of_two_bytes(bits: int) -> int:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from mlirc import catalog
 from mlirc.ir import Op, registry, verify
 from mlirc.ir.constraints import AnyTensor
+from mlirc.ir.diagnostics import InternalError
 from mlirc.passes.limits import check_limits
 from mlirc.passes.machine import Machine
 from mlirc.rewrite.passes import Observer, Pass, find_pass, run_passes
@@ -138,11 +139,23 @@ _STAGES: dict[str, Callable[[_Road], None]] = {
 STAGES = tuple(_STAGES)
 
 
+def _located(problem: Exception, module: Op) -> InternalError:
+    """At the last op that was in hand."""
+    from traceback import walk_tb
+
+    held = (each for frame, _ in walk_tb(problem.__traceback__) for each in frame.f_locals.values())
+    op = [module, *(each for each in held if isinstance(each, Op) and not each.is_erased)][-1]
+    return InternalError(f"'{op.name}' op cannot be compiled, as a pass raised {problem!r}", op.location)
+
+
 def lower(module: Op, options: Options, *, start_after: str | None = None, stop_after: str = "llvm") -> Report:
     """Take `module` down the road, in place."""
     road = _Road(module, options)
     for name in STAGES[STAGES.index(start_after) + 1 if start_after else 0 : STAGES.index(stop_after) + 1]:
-        _STAGES[name](road)
+        try:
+            _STAGES[name](road)
+        except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as problem:
+            raise _located(problem, module) from problem
         verify(module)
     return Report(road.has_unscheduled_loops)
 

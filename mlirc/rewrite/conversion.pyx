@@ -6,7 +6,8 @@ from libc.stdint cimport uint32_t
 from mlirc.ir.access cimport encode, signature_of
 from mlirc.ir.builder cimport Builder, builder_for, insert, point_before
 from mlirc.ir.handles cimport (
-    Block, Operation, Value, changing, node_of, op_error, op_handle, op_in, replace_op, value_handle, value_in,
+    Block, Operation, Value, changing, erase_checked, node_of, op_error, op_handle, op_in, replace_op, value_handle,
+    value_in,
 )
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport ISOLATED, Field, OpInfo
@@ -158,7 +159,7 @@ cdef class Rename:
             if results_of(old)[i].uses != NULL:
                 type = <Interned>results_of(old)[i].type
                 arena.replace_uses(results_of(old) + i, as_type(arena, results_of(op) + i, type))
-        arena.erase_op(old)
+        erase_checked(arena, old)
         return None
 
 

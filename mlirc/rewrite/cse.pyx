@@ -5,7 +5,7 @@ from libc.stdlib cimport calloc, free
 
 from mlirc.ir.access cimport signature_of
 from mlirc.ir.dominance cimport block_dominates, dominator_preorder
-from mlirc.ir.handles cimport Operation, check_no_readers, node_of
+from mlirc.ir.handles cimport Operation, check_nesting, check_no_readers, erase_checked, node_of
 from mlirc.ir.interned cimport mix
 from mlirc.ir.schema cimport COMMUTATIVE, ISOLATED, TERMINATOR, UNREGISTERED
 from mlirc.ir.storage cimport (
@@ -81,7 +81,7 @@ cdef class Eliminator:
         cdef uint32_t i
         cdef int effects = effects_of(op)
         if is_unused(op) and effects != ANY_EFFECT and not traits_of(op) & TERMINATOR:
-            return self.arena.erase_op(op)
+            return erase_checked(self.arena, op)
         if op.region_count and traits_of(op) & (ISOLATED | UNREGISTERED):
             eliminate_in(self.arena, op)
         elif op.region_count:
@@ -105,7 +105,7 @@ cdef class Eliminator:
         ):
             for i in range(op.result_count):
                 self.arena.replace_uses(results_of(op) + i, results_of(known.op) + i)
-            return self.arena.erase_op(op)
+            return erase_checked(self.arena, op)
         known.op, known.hash, known.writes = op, hash, self.writes
         return 0
 
@@ -150,4 +150,5 @@ cdef int eliminate_in(Arena arena, OpData* owner) except -1:
 def cse(Operation root not None):
     """Merge equal ops that touch no memory, and equal reads with no write between them."""
     check_no_readers(root.arena)
+    check_nesting(root.arena, <OpData*>node_of(root))
     eliminate_in(root.arena, <OpData*>node_of(root))

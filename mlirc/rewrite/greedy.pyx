@@ -4,13 +4,15 @@ from libc.stdint cimport uint32_t
 
 from mlirc.ir.builder cimport Builder, builder_for, point_before
 from mlirc.ir.dominance cimport number_dominator_tree
-from mlirc.ir.handles cimport Operation, node_of, op_error, op_handle, op_in, replace_op, resolve_location
-from mlirc.ir.schema cimport COMMUTATIVE, CONSTANT, ISOLATED, UNREGISTERED, OpInfo
+from mlirc.ir.handles cimport (
+    Operation, check_nesting, erase_checked, node_of, op_error, op_handle, op_in, replace_op, resolve_location,
+)
+from mlirc.ir.schema cimport COMMUTATIVE, ISOLATED, UNREGISTERED, OpInfo
 from mlirc.ir.storage cimport (
-    ALL_CHANGES, NOTHING, Arena, BlockData, OpData, RegionData, ValueData, attributes_of, defining_op, is_unused,
+    ALL_CHANGES, NOTHING, Arena, BlockData, OpData, RegionData, ValueData, attributes_of, defining_op, holds_constant,
     next_in_preorder, next_outside, parent_op, regions_of, results_of, traits_of,
 )
-from mlirc.ir.structure cimport is_ancestor, is_dead
+from mlirc.ir.structure cimport erase_blocks, is_ancestor, is_dead
 from mlirc.rewrite.matching cimport MAX_VARIABLES, Pattern
 from mlirc.rewrite.worklist cimport pop, reverse_since, start_listening, stop_listening
 
@@ -21,7 +23,7 @@ cdef size_t LAST_REWRITES = 1000  # those that are blamed if there is no end
 
 
 cdef inline bint is_constant(ValueData* value) noexcept:
-    return defining_op(value) != NULL and traits_of(defining_op(value)) & CONSTANT
+    return holds_constant(defining_op(value))
 
 
 cdef class Driver:
@@ -71,7 +73,7 @@ cdef class Driver:
         while op != NULL:
             following = self.following(op)
             self.budget += REWRITES_PER_OP
-            if not (self.folds and traits_of(op) & CONSTANT and self.share_constant(op)):
+            if not (self.folds and holds_constant(op) and self.share_constant(op)):
                 self.arena.enqueue(op)
             op = following
         reverse_since(self.arena, 0)
@@ -98,7 +100,7 @@ cdef class Driver:
         return False
 
     cdef bint is_gathered(self, OpData* op) except -1:
-        if not traits_of(op) & CONSTANT or op.handle == NULL:
+        if not holds_constant(op) or op.handle == NULL:
             return False
         key = (<size_t>op.parent, <object>op.info, <object>attributes_of(op)[0], <object>results_of(op).type)
         return self.constants.get(key) is <object>op.handle
@@ -136,8 +138,8 @@ cdef class Driver:
         cdef OpInfo info = <OpInfo>op.info
         cdef Pattern pattern
         if is_dead(op):
-            return self.arena.erase_op(op)
-        if self.folds and (self.share_constant(op) if info.traits & CONSTANT else self.fold(op, info)):
+            return erase_checked(self.arena, op)
+        if self.folds and (self.share_constant(op) if holds_constant(op) else self.fold(op, info)):
             return 0
         cdef list patterns = self.patterns.get(info)
         if patterns is None:
@@ -191,23 +193,12 @@ cdef class Driver:
     cdef bint erase_unreachable_in(self, RegionData* region) except -1:
         cdef list dead = []
         cdef BlockData* block = region.first
-        cdef OpData* op
         number_dominator_tree(region)
         while block != NULL:
             if not block.tree_first:
                 dead.append(<size_t>block)
             block = block.next
-        for address in dead:
-            op = (<BlockData*><size_t>address).first
-            while op != NULL:
-                self.arena.drop_references(op)
-                op = op.next
-        for address in dead:
-            block = <BlockData*><size_t>address
-            self.arena.unlink_block(block)
-            if not is_referred_to(block):  # only invalid IR has a use left, and then the memory must stay
-                self.arena.free_block(block)
-        return len(dead) != 0
+        return len(dead) != 0 and erase_blocks(self.arena, dead)
 
 
 cdef list isolated_children(Operation root):
@@ -221,21 +212,10 @@ cdef list isolated_children(Operation root):
     return children
 
 
-cdef bint is_referred_to(BlockData* block) noexcept:
-    cdef OpData* op = block.first
-    cdef uint32_t i
-    while op != NULL and is_unused(op):
-        op = op.next
-    for i in range(block.argument_count):
-        if block.arguments[i].uses != NULL:
-            return True
-    return op != NULL or block.label.uses != NULL
-
-
 def rewrite_greedily(Operation root not None, patterns_for, bint folds=True):
     cdef Driver driver = Driver.__new__(Driver)
     cdef Arena arena = root.arena
-    node_of(root)
+    check_nesting(arena, <OpData*>node_of(root))
     driver.arena = arena
     driver.builder = builder_for(arena)
     driver.patterns_for = patterns_for

@@ -7,8 +7,8 @@ from libc.string cimport memset
 from mlirc.ir.access cimport encode, held_by
 from mlirc.ir.builder cimport insert, make_op, point_before
 from mlirc.ir.handles cimport op_in, replace_op, value_handle
-from mlirc.ir.schema cimport CONSTANT, ONE, Field, OpInfo
-from mlirc.ir.storage cimport ValueData, attributes_of, defining_op, results_of, traits_of
+from mlirc.ir.schema cimport ONE, Field, OpInfo
+from mlirc.ir.storage cimport ValueData, attributes_of, defining_op, results_of, holds_constant
 
 from mlirc.ir.terms import ConstantVariable, Term, Variable
 
@@ -84,7 +84,7 @@ cdef bint matches_value(Node node, ValueData* value, void** bound) except -1:
         return False
     if node.kind == OPERATION:
         return op.info == <PyObject*>node.payload and op.result_count == 1 and matches_op(node, op, bound)
-    if not traits_of(op) & CONSTANT:
+    if not holds_constant(op):
         return False
     if node.kind == ANY_CONSTANT:
         return bind(bound, node.slot, value)

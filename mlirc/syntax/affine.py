@@ -43,9 +43,9 @@ def _product(p: Scanner, variable: ParseVariable) -> AffineExpr:
             )
 
 
-def _operand(p: Scanner, variable: ParseVariable) -> AffineExpr:
+def _operand(p: Scanner, variable: ParseVariable, is_negated: bool = False) -> AffineExpr:
     if p.accept("-"):
-        return -_operand(p, variable)
+        return -_operand(p, variable, True)
     if p.accept("("):
         inner = parse_expression(p, variable)
         p.expect(")")
@@ -53,7 +53,7 @@ def _operand(p: Scanner, variable: ParseVariable) -> AffineExpr:
     if not p.at_number():
         return variable()
     start, value = p.position, p.integer()
-    if value >> 63:
+    if value - is_negated >= 1 << 63:
         raise p.error("constant too large for index", start)
     return constant(value)
 

@@ -18,7 +18,7 @@ from mlirc.syntax.steps cimport Format
 
 from mlirc.ir import registry
 from mlirc.ir.attributes import DictionaryAttr
-from mlirc.ir.diagnostics import CompileError, suggestion
+from mlirc.ir.diagnostics import CompileError, StaleHandleError, suggestion
 from mlirc.ir.locations import FileLocation, Location
 from mlirc.ir.op import unregistered_info
 from mlirc.ir.types import FunctionType
@@ -220,6 +220,8 @@ cdef class Parser(FormatParser):
                 op = self.detached(info.cls.parse(self)) if format is True else self.read_formatted(info, format, start)
             except ValueError as problem:
                 raise self.error_at(start, f"'{info.name}' op {problem}") from None
+            except StaleHandleError:  # the stand-in for an operand was replaced while the op's regions were read
+                raise self.error_at(start, f"'{info.name}' op uses a value that is defined inside it") from None
             finally:
                 self.current = outer
         if op.region_count:

@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memmove
 
 from mlirc.ir.access cimport signature_of
 from mlirc.ir.handles cimport (
-    Operation, all_attributes, node_of, op_handle, op_in, region_in, resolve_location, value_in,
+    Operation, all_attributes, check_nesting, node_of, op_handle, op_in, region_in, resolve_location, value_in,
 )
 from mlirc.ir.interned cimport Interned
 from mlirc.ir.schema cimport ISOLATED, TERMINATOR, UNREGISTERED, Field, OpInfo
@@ -279,6 +279,7 @@ def to_bytes(
     cdef bint is_file = scope.parent == NULL and not local_scope
     while not traits_of(scope) & ISOLATED and parent_op(scope) != NULL:
         scope = parent_op(scope)
+    check_nesting(root.arena, scope)
     cdef Namer namer = Namer.__new__(Namer)
     cdef Printer printer
     namer.arena = root.arena

@@ -68,3 +68,8 @@ def test_a_model_runs(tmp_path, architecture, cpu, processor):
     done = emulated(program, architecture, processor)
     assert done.returncode == 0, done.stderr
     assert np.abs(np.frombuffer(done.stdout, "f4") - expected.ravel()).max() <= 1e-4 * np.abs(expected).max()
+
+
+def test_code_for_a_newer_processor_says_what_is_missing(tmp_path):
+    done = emulated(built(tmp_path, "x86_64", "x86-64-v3")[0], "x86_64", "Nehalem")
+    assert done.returncode == 1 and b"avx" in done.stderr

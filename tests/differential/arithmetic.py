@@ -64,7 +64,8 @@ def index(s):
     name = s.choice("add sub mul and or xor maxs mins maxu minu divs divu rems remu ceildivs floordivs shrs".split())
     is_partial = "div" in name or name[:3] in ("rem", "shr")
     right = s.constant("index", s.choice((1, 2, 5, 31))) if is_partial else s.pick("index")
-    s.give("index", f"index.{name} {s.pick('index')}, {right}")
+    left = s.small() if name == "ceildivs" else s.pick("index")  # upstream negates it, so gets the least index wrong
+    s.give("index", f"index.{name} {left}, {right}")
 
 
 def comparison(s):

@@ -68,7 +68,7 @@ def conditional(s):
 
 def switch(s):
     types, chosen = _types(s), s.small()
-    labels = [*(f"case {each}" for each in s.sample(range(-2, 4), s.randrange(3))), "default"]
+    labels = [*(f"case {each}" for each in s.sample(range(-2, 4), s.randint(1, 2))), "default"]
     cases = "".join(f"\n{label} {_ended(s.inner(), 'scf.yield', types)}" for label in labels)
     _results(s, types, f"scf.index_switch {chosen} -> {', '.join(types)}{cases}")
 

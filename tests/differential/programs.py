@@ -46,7 +46,9 @@ def _observer(type):
     else:
         rank = 2 if type == VIEW else len(shape_of(type))
         text += "".join(f" %n{axis} = {kind}.dim %x, %c{axis} : {type}" for axis in range(rank))
-        read = f"{'memref.load' if type == VIEW else 'tensor.extract'} %x[{', '.join(f'%i{n}' for n in range(rank))}] : {type}"
+        read = (
+            f"{'memref.load' if type == VIEW else 'tensor.extract'} %x[{'%i0, %i1' if rank == 2 else '%i0'}] : {type}"
+        )
     loops = "".join(f" scf.for %i{axis} = %c0 to %n{axis} step %c1 {{" for axis in range(rank))
     return f"{text}{loops} %y = {read} {see('%y', element)} {'}' * rank}"
 

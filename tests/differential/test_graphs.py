@@ -7,7 +7,7 @@ import pytest
 
 from mlirc.onnx import InferenceSession
 from tests.differential.graphs import Graph
-from tests.onnx.graphs import model
+from tests.onnx.graphs import assert_matches, model, node
 from tests.support import batches
 
 
@@ -50,3 +50,10 @@ def test_graphs_agree_with_onnxruntime(seeds):
     for seed, graph in zip(seeds, map(Graph, seeds), strict=True):
         if found := fault(graph, graph.nodes, graph.feed, graph.outputs):
             pytest.fail(f"seed {seed}, on {[x.shape for x in graph.feed.values()]}\n{shrunk(graph) or found}", False)
+
+
+def test_a_window_tile_of_one_place_is_shared_among_threads():
+    x, weights = np.ones((3, 8, 4, 1), "f4"), {"w": np.ones((8, 1, 5, 2), "f4")}
+    proto = model([node("Conv", "x w", group=8, pads=[2, 1, 2, 1], strides=[2, 2])], {"x": x}, weights)
+    proto.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
+    assert_matches(proto, {"x": x})

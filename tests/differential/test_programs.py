@@ -13,13 +13,14 @@ PASSES = (
     "canonicalize canonicalize canonicalize cse cse sccp inline loop-invariant-code-motion symbol-dce lower-affine"
     " arith-expand linalg-generalize-named-ops linalg-fuse-elementwise-ops tensor-decompose expand-strided-metadata"
 ).split()
+# Not its arith-expand, whose maximumf and minimumf do not tell the zeros apart.
 UPSTREAM_PASSES = [
     "--lower-affine",
     "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops copy-before-write"
     " function-boundary-type-conversion=identity-layout-map",
     *"--convert-bufferization-to-memref --convert-linalg-to-loops --convert-vector-to-scf --expand-strided-metadata"
-    " --lower-affine --arith-expand --convert-scf-to-cf --convert-vector-to-llvm --convert-math-to-llvm --convert-to-llvm"
-    " --reconcile-unrealized-casts".split(),
+    " --lower-affine --convert-scf-to-cf --convert-vector-to-llvm --convert-math-to-llvm --convert-arith-to-llvm"
+    " --convert-to-llvm --reconcile-unrealized-casts".split(),
 ]
 
 
@@ -74,3 +75,8 @@ def test_all_ways_agree(seeds):
         small = program.shrunk(lambda each: disagreements([each]))
         row = next((row for _, row in disagreements([small])), row)
         pytest.fail(small.text + "\n".join(f"{way}: {each}" for way, each in zip(ways, row, strict=True)), False)
+
+
+def test_a_failure_shrinks():
+    program = next(each for each in map(Program, range(99)) if "scf.while" in each.text and len(each.statements) > 9)
+    assert len(program.shrunk(lambda each: "scf.while" in each.text).statements) <= 2

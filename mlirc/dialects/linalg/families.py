@@ -271,6 +271,7 @@ class FillRng2D(Formulaic, name="linalg.fill_rng_2d"):
 
     def compute(self, b: Builder, *elements: Value) -> Value:
         low, high, state, output = elements
+        low, high = scalars.cast(b, low, f64), scalars.cast(b, high, f64)
         middle = scalars.cast(b, b.constant(2**31 - 1, i64), f64)
         for position in reversed([scalars.cast(b, b(Index, dim=loop), i32) for loop in (1, 0)]):
             state = (position + state) * scalars.cast(b, b.constant(1103515245, i64), i32)

@@ -21,7 +21,7 @@ from mlirc.ir import Attr, Builder, Derived, Op, Operand, Operands, Result, Resu
 from mlirc.ir.constraints import AnyVector
 from mlirc.ir.kinds import I64, ArrayOf, I64Array
 from mlirc.ir.traits import PURE
-from mlirc.ir.types import VectorType, index
+from mlirc.ir.types import VectorType, bit_width, index
 
 POISON = -1
 """A position that selects no element."""
@@ -60,6 +60,8 @@ class Broadcast(Op, name="vector.broadcast", traits=PURE):
 
 
 def _element_types(vector: Any) -> tuple[Type, ...]:
+    if vector.size > 1 << 24:
+        raise ValueError(f"cannot list the {vector.size} elements of '{vector}'")
     return (vector.element,) * int(vector.size)
 
 
@@ -322,5 +324,5 @@ class BitCast(_Cast, name="vector.bitcast"):
         source, result = self.source.type, self.result.type
         if source.rank != result.rank or source.shape[:-1] != result.shape[:-1]:
             raise self.error("may change only the trailing dimension")
-        if source.size * source.element.width != result.size * result.element.width:
+        if source.size * bit_width(source.element) != result.size * bit_width(result.element):
             raise self.error("requires rows of equal bit width")

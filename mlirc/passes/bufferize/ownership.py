@@ -315,6 +315,8 @@ class Ownership:
         if None in flags:
             new = flow.with_results(self.b, op, [*op.result_types, *[i1] * flags.count(None)])
             self.order.start[new] = self.order.start[op]
+            if self.made is not None:
+                self.made.update(each for old, each in zip(op.results, new.results, strict=False) if old in self.made)
             op.replace(new.results[:count])
         added = iter(new.results[count:])
         self._hold(new.results[:count], [next(added) if flag is None else flag for flag in flags], owned, new, lent)

@@ -62,7 +62,7 @@ def as_contraction(b: Builder, kernel: Kernel) -> Contraction | None:
 
 def even_block(extent: Index, most: int) -> int:
     """The size of the fewest equal blocks of at most `most`."""
-    return tiles(extent, tiles(extent, most)) if isinstance(extent, int) else most
+    return tiles(extent, tiles(extent, most)) if isinstance(extent, int) and extent else most
 
 
 def register_tile(kernel: Kernel, rows: int, columns: int, row_bytes: int | None = 0) -> tuple[int, int]:

@@ -50,7 +50,7 @@ def is_vectorizable(op: linalg.Structured) -> bool:
     arguments = op.body.entry.arguments
     used = [value for value, argument in zip(op.inputs, arguments, strict=False) if argument.is_used]
     types = [each.type for each in (*used, *op.outputs)]
-    if not all(type.strided and fills_its_bytes(type.element) if type.is_memory else is_scalar(type) for type in types):
+    if not all(is_scalar(type) or (getattr(type, "strided", None) and fills_its_bytes(type.element)) for type in types):
         return False
     return len(set(op.outputs)) == len(op.outputs) and all(map(_is_widened_or_shared, op.body.entry.ops[:-1]))
 

@@ -178,7 +178,7 @@ def _share_among_threads(
         return []
     shared = []
     for dim, size in blocks.items():
-        if size == 1:
+        if size == 1 and dim not in tile:
             shared.append(handles.pop(dim))
         else:
             outer, handles[dim] = nest.block(handles[dim], size)

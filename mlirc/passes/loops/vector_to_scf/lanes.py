@@ -17,6 +17,7 @@ from mlirc.passes.loops.vector_to_scf.rows import (
     Position,
     Rows,
     assemble,
+    blank,
     pick,
     positions,
     rearrange,
@@ -139,7 +140,7 @@ def from_elements(op: vector.FromElements, b: Builder) -> Value:
     type, elements = op.dest.type, iter(op.elements)
 
     def row_at(outer: Position) -> Value:
-        row = b.constant(0, row_type(type))
+        row = blank(b, row_type(type))
         for lane in range(row.type.size):
             row = vector.insert(b, next(elements), row, [lane])
         return row

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from mlirc.dialects import vector
+from mlirc.dialects import ub, vector
 from mlirc.dialects.vector.common import dims_of, vector_of
 from mlirc.ir import Builder, Value
 from mlirc.ir.types import VectorType
@@ -58,10 +58,15 @@ class Rows(dict[Position, Value]):
         return self[position[:-1]], position[-1] if position else 0
 
 
+def blank(b: Builder, type: VectorType) -> Value:
+    """A vector to insert into. There is no constant of pointers."""
+    return b.constant(0, type) if hasattr(type.element, "width") else b(ub.Poison, type=type)
+
+
 def assemble(b: Builder, type: VectorType, row_at: RowMaker) -> Value:
     if type.rank < 2:
         return reshape(b, row_at(()), type)
-    whole = b.constant(0, type)
+    whole = blank(b, type)
     for position in row_positions(type):
         whole = vector.insert(b, row_at(position), whole, position)
     return whole
