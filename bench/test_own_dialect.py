@@ -98,6 +98,7 @@ def module_text(ops):
     return "\n".join(functions)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("contestant", ["mlirc", "xDSL"])
 @pytest.mark.parametrize("ops", [pytest.param(2_000, marks=pytest.mark.small), 20_000])
 def test_canonicalize_and_cse(contest, ring, ops, contestant):
@@ -114,6 +115,7 @@ def test_canonicalize_and_cse(contest, ring, ops, contestant):
         CanonicalizePass().apply(context, parsed[-1])
         return CommonSubexpressionElimination().apply(context, parsed[-1])
 
+    parse(), optimize()  # a pass is imported on first use
     contest(f"own dialect: canonicalize + cse, {ops:,} ops", contestant, optimize, setup=parse)
     expected = mlirc.parse(text)
     expected.run_passes("canonicalize,cse")

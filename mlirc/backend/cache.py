@@ -139,7 +139,7 @@ class Cache:
                 raise
 
     def _make_room(self, pages: int) -> None:
-        """The ledger has a byte for each page written since the last sweep, so most writes need not look at the rest."""
+        """The ledger has a byte for each page written since the last sweep, so most writes look no further."""
         with open(self.folder / _LEDGER, "ab", buffering=0) as ledger:
             ledger.write(bytes(pages))
             if ledger.tell() * PAGE <= self.limit // SWEEP_SHARE:

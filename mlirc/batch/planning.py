@@ -22,7 +22,7 @@ def _files_under(folder: str, skipped: str) -> Iterator[str]:
 
 
 def plan(paths: Iterable[str], output: str, suffix: str) -> dict[str, str]:
-    """The input of each output. A folder's tree is mirrored, and files keep their places below the folder they share."""
+    """The input of each output. A folder's tree is mirrored, and files keep their places in their common folder."""
     paths = list(paths)
     files = [os.path.abspath(path) for path in paths if not os.path.isdir(path)]
     shared = os.path.commonpath(list(map(os.path.dirname, files))) if files else ""

@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--explain", metavar="PAGE.html", help="also write the IR after each pass, and the assembly")
     options = parser.parse_args(arguments)
     path = Path(options.output)
-    kind = options.emit or (None if options.output == "-" else KINDS.get(path.suffix))
+    kind = options.emit or (None if options.output == "-" else KINDS.get(path.suffix.lower()))
     if kind is None:
         raise UsageError(f"cannot tell from '{options.output}' what to make; give --emit")
     for written in map(Path, filter(None, (options.output, options.explain))):

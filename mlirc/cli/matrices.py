@@ -23,10 +23,10 @@ def load_matrix(path: str, type: Any) -> Any:
     except ImportError:
         raise CompileError(f"reading '{path}' needs SciPy; install mlirc[sparse]") from None
     try:
-        if path.endswith(".npz"):
+        if path.lower().endswith(".npz"):
             matrix = scipy.sparse.load_npz(path)
         else:
-            with (gzip.open if path.endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as file:
+            with (gzip.open if path.lower().endswith(".gz") else open)(path, "rt", encoding="utf-8-sig") as file:
                 matrix = scipy.sparse.coo_array(scipy.io.mmread(io.StringIO(file.read() + "\n"), spmatrix=False))
             matrix = _with_dtype(matrix, dtype_of(type.element)) if is_array(type) else matrix
     except UnicodeError:

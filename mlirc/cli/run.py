@@ -21,10 +21,11 @@ from mlirc.runtime import ExecutionError
 def _load(path: str, type: Any) -> Any:
     import numpy
 
-    if path.endswith(matrices.SUFFIXES):
+    if path.lower().endswith(matrices.SUFFIXES):
         return matrices.load_matrix(path, type)
     try:
-        array = numpy.load(path)
+        with open(path, "rb") as file:
+            array = numpy.lib.format.read_array(file)
     except (OSError, ValueError, EOFError) as problem:
         raise CompileError(f"cannot read '{path}' as a .npy file: {problem}") from None
     return array if is_array(type) or getattr(array, "shape", None) != () else array.item()

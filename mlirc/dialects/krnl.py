@@ -238,6 +238,14 @@ class DotPairs(Op, name="krnl.dot_pairs", traits=PURE | ELEMENTWISE):
     syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
 
 
+class RandomKey(Op, name="krnl.random_key"):
+    """A new number each time it runs: from the system, or else the next of those that count up from `seed`."""
+
+    seed = Attr(Number(i64), optional=True)
+    result = Result(i64)
+    syntax = "attr-dict"
+
+
 class ParallelCall(Op, name="krnl.parallel_call"):
     """Call `callee(begin, end, arguments...)` on the thread pool, for pieces that cover 0 to `count`."""
 

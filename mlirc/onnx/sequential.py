@@ -1,8 +1,9 @@
-"""Loops whose steps depend on each other: scatters, running totals, sorting and recurrences."""
+"""Loops whose steps depend on each other: scatters, running totals and recurrences."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from mlirc.dialects import scf, tensor, views
@@ -16,23 +17,38 @@ from mlirc.onnx.scope import Shape, product, same_shape, scope
 from mlirc.onnx.tensors import Tensor, arange, computed, positions
 
 
+def _like(carried: Sequence[Any], values: Sequence[Value]) -> list[Any]:
+    pairs = zip(values, carried, strict=True)
+    return [computed(v, x.shape, x.dtype) if isinstance(x, Tensor) else Scalar(v, x.dtype) for v, x in pairs]
+
+
+def _stepped(carried: Sequence[Any], values: Sequence[Value], step: Callable[..., Sequence[Any]]) -> list[Value]:
+    with scope().nested() as here:
+        results = step(*_like(carried, values))
+        for old, new in zip(carried, results, strict=True):
+            common_type(old, new)
+            if isinstance(old, Tensor):
+                same_shape(old.shape, new.shape, "shapes before and after a step")
+        return [views.cast(here.b, x.value, value.type) for x, value in zip(results, values, strict=True)]
+
+
 def repeat(count: Index, carried: Sequence[Any], step: Callable[..., Sequence[Any]]) -> list[Any]:
     """`step(i, *carried)` gives the next Tensors and Scalars, whose shapes stay the same."""
 
-    def wrapped(values: Sequence[Value]) -> list[Any]:
-        pairs = zip(values, carried, strict=True)
-        return [computed(v, x.shape, x.dtype) if isinstance(x, Tensor) else Scalar(v, x.dtype) for v, x in pairs]
-
     def body(i: Value, *values: Value) -> list[Value]:
-        with scope().nested() as here:
-            results = step(i, *wrapped(values))
-            for old, new in zip(carried, results, strict=True):
-                common_type(old, new)
-                if isinstance(old, Tensor):
-                    same_shape(old.shape, new.shape, "shapes before and after a step")
-            return [views.cast(here.b, x.value, value.type) for x, value in zip(results, values, strict=True)]
+        return _stepped(carried, values, partial(step, i))
 
-    return wrapped(scf.loop(scope().b, 0, count, 1, [x.value for x in carried], body))
+    return _like(carried, scf.loop(scope().b, 0, count, 1, [x.value for x in carried], body))
+
+
+def repeat_while(goes_on: Scalar, carried: Sequence[Any], step: Callable[..., Sequence[Any]]) -> list[Any]:
+    """`step(*carried)` gives whether to go on, then the next values."""
+    state = [goes_on, *carried]
+
+    def body(*values: Value) -> list[Value]:
+        return _stepped(state, values, lambda _, *now: step(*now))
+
+    return _like(state, scf.loop_while(scope().b, [x.value for x in state], lambda flag, *_: flag, body))[1:]
 
 
 def unset(shape: Shape, dtype: Type) -> Tensor:
@@ -102,42 +118,3 @@ def true_positions(mask: Tensor) -> Tensor:
 def doublings(size: Index) -> Index:
     """How often 1 must be doubled to reach `size`."""
     return (shift_left(1, arange(63)) < size).cast(i64).sum().item().index
-
-
-def sorted_order(x: Tensor, axis: int, descending: bool = False, count: Index | None = None) -> Tensor:
-    """The indices that sort `x` along `axis`, or the first `count` of them. It is stable, and NaN is the largest.
-
-    Runs are merged, and each keeps only its first `count` elements, so the time is that of size * log(count).
-    """
-    size, others = x.shape[axis], replaced(x.shape, axis)
-    keys = x.transpose([*replaced(range(x.rank), axis), axis]).reshape([product(others), size])
-    most = size if count is None else count
-
-    def precedes(row: Scalar, i: Scalar, j: Scalar) -> Scalar:
-        a, b = (keys.read(row, each) for each in ((j, i) if descending else (i, j)))
-        return (a < b) | (equal(a, a) & not_equal(b, b))
-
-    def merge_all(level: Index, runs: Tensor) -> list[Tensor]:
-        width = shift_left(1, scalar(level))
-        kept = minimum(width, most)
-
-        def merge(merged: Tensor, at: list[Scalar]) -> Tensor:
-            row, start = at[0], at[1] * width * 2
-            middle = minimum(start + width, size)
-            left_end, right_end = minimum(start + kept, size), minimum(middle + kept, size)
-
-            def take(n: Index, merged: Tensor, i: Scalar, j: Scalar) -> list[Any]:
-                has_left, has_right = i < left_end, j < right_end
-                left, right = runs.read(row, where(has_left, i, start)), runs.read(row, where(has_right, j, start))
-                is_right = ~has_left | (has_right & precedes(row, right, left))
-                merged = with_element(merged, [row, start + n], where(is_right, right, left))
-                return [merged, i + (~is_right).cast(i64), j + is_right.cast(i64)]
-
-            length = minimum(left_end - start + right_end - middle, most)
-            return repeat(length.index, [merged, start, middle], take)[0]
-
-        return [for_each([keys.shape[0], tiles(size, (width * 2).index)], unset(keys.shape, i64), merge)]
-
-    (order,) = repeat(doublings(size), [positions(keys.shape)[1]], merge_all)
-    last = x.rank - 1
-    return narrowed(order, 1, 0, most).reshape([*others, most]).transpose([*range(axis), last, *range(axis, last)])

@@ -8,7 +8,7 @@ from onnx.reference import ReferenceEvaluator
 
 from mlirc import CompileError
 from mlirc.onnx import InferenceSession
-from tests.onnx.graphs import model, node, random
+from tests.onnx.graphs import graph, model, node, random
 
 
 def test_bodies_take_the_types_of_computed_operands_with_dynamic_sizes():
@@ -22,8 +22,9 @@ def test_bodies_take_the_types_of_computed_operands_with_dynamic_sizes():
 
 
 def test_a_body_with_an_unsupported_op_is_refused_under_its_own_name():
-    with pytest.raises(CompileError, match=r"opset 21: Bernoulli \('y'\)"):
-        InferenceSession(model([node("Bernoulli", "x")], {"x": random(2)}))
+    body = graph([node("Relu", "x")], {"x": random(2)})
+    with pytest.raises(CompileError, match=r"opset 21: SequenceMap \('y'\)"):
+        InferenceSession(model([node("SequenceMap", "x", body=body)], {"x": random(2)}))
 
 
 @pytest.mark.parametrize(

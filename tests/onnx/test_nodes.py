@@ -18,10 +18,8 @@ DOMAINS = ("", "ai.onnx", "ai.onnx.preview")
 PLAIN_TYPES = {*range(TensorProto.FLOAT, TensorProto.UINT64 + 1)} - {TensorProto.STRING}
 
 # Tests of supported ops that do not pass, by cause.
-REFUSED = {
-    "random numbers": r"training_dropout(_default)?(_mask)?",
-}
 DIFFERENT = {
+    "it expects NumPy's random numbers": r"training_dropout(_default)?(_mask)?|bernoulli.*",
     "it expects rounding errors where the exact result is 0": r"dft_inverse(_opset19)?",
     "its graph cannot reach the precision that it asks for": r"logsoftmax_small_log_probability_.*_expanded(_ver18)?",
     "f16 sums are rounded once, not at each step": r"attention_4d_causal_fp16_expanded",
@@ -67,15 +65,11 @@ def check(case):
 def test_node(case):
     if cause := cause_in(DIFFERENT, case):
         pytest.skip(cause)
-    elif cause_in(REFUSED, case):
-        with pytest.raises(CompileError):
-            check(case)
-    else:
-        check(case)
+    check(case)
 
 
 def test_nine_in_ten_are_checked_and_the_other_ops_are_refused():
-    assert sum(not cause_in(REFUSED | DIFFERENT, case) for case in SUPPORTED) > 0.9 * len(CASES)
+    assert sum(not cause_in(DIFFERENT, case) for case in SUPPORTED) > 0.9 * len(CASES)
     for case in CASES:
         if missing := op_types(case.model.graph) - KNOWN:
             with pytest.raises(CompileError, match=f"unsupported ops.*{min(missing)}"):

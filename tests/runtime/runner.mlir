@@ -79,6 +79,8 @@ func.func @random() {
   %any = memref.cast %even : memref<?xi64> to memref<*xi64>
   call @printMemrefI64(%any) : (memref<*xi64>) -> ()
   // CHECK: [0, 1, 2, 3, 4, 5]
+  memref.dealloc %odd : memref<?xi64>
+  memref.dealloc %even : memref<?xi64>
   return
 }
 

@@ -26,7 +26,7 @@ SAVED = {
 
 @pytest.mark.parametrize("way", SAVED)
 def test_a_saved_file_reads_as_a_clean_one(tmp_path, way):
-    program, matrix = tmp_path / "prögram 一.mlir", tmp_path / "mätrix.mtx"
+    program, matrix = tmp_path / "prögram 一.mlir", tmp_path / "mätrix.MTX"
     program.write_bytes(SAVED[way](PROGRAM))
     assert command("opt", program).stdout == command("opt", stdin=PROGRAM).stdout != ""
     done = command("run", program)

@@ -26,6 +26,7 @@ __all__ = [
     "Yield",
     "choose",
     "loop",
+    "loop_while",
     "when",
 ]
 
@@ -40,6 +41,19 @@ def loop(
     block = op.body.add_block([op.lower_bound.type, *op.result_types])
     with b.at_end(block):
         b.op(Yield, body(*block.arguments) or ())
+    return op.results
+
+
+def loop_while(
+    b: Builder, inits: Sequence[Value], holds: Callable[..., Value], body: Callable[..., Sequence[Value]]
+) -> tuple[Value, ...]:
+    """As long as `holds(*carried)`, `body(*carried)` gives the next values."""
+    op = b.op(While, inits, types=[each.type for each in inits])
+    before, after = (region.add_block(op.result_types) for region in op.regions)
+    with b.at_end(before):
+        b.op(Condition, holds(*before.arguments), before.arguments)
+    with b.at_end(after):
+        b.op(Yield, body(*after.arguments))
     return op.results
 
 

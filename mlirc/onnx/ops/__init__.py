@@ -11,6 +11,7 @@ from mlirc.onnx.ops import (  # noqa: F401
     normalisation,
     products,
     quantisation,
+    random,
     recurrent,
     reductions,
     regions,

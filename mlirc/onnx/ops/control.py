@@ -101,19 +101,19 @@ def _iterated(
         types = wider
     empties = [full([0, *(size or 0 for size in row.shape)], 0, row.element) for row in found[carried:]]
     types += [row.replace(shape=(None, *row.shape)) for row in found[carried:]]
-    inits = [as_value(b, 0), *_values([*initial, *empties], types)]
-    loop = b.op(scf.While, inits, types=[each.type for each in inits])
-    before, after = (region.add_block(loop.result_types) for region in loop.regions)
-    with b.at_end(before), scope().nested():
-        i, *values = before.arguments
-        b.op(scf.Condition, as_condition(b, goes_on(i, *_tensors(values, types))), before.arguments)
-    with b.at_end(after), scope().nested():
-        i, *values = after.arguments
-        state = _tensors(values, types)
-        results = step(i, *state[:carried])
-        stacks = [_appended(rows, i, row) for rows, row in zip(state[carried:], results[carried:], strict=True)]
-        b.op(scf.Yield, [i + 1, *_values([*results[:carried], *stacks], types)])
-    count, *values = loop.results
+
+    def holds(i: Value, *values: Value) -> Value:
+        with scope().nested():
+            return as_condition(b, goes_on(i, *_tensors(values, types)))
+
+    def body(i: Value, *values: Value) -> list[Value]:
+        with scope().nested():
+            state = _tensors(values, types)
+            results = step(i, *state[:carried])
+            stacks = [_appended(rows, i, row) for rows, row in zip(state[carried:], results[carried:], strict=True)]
+            return [i + 1, *_values([*results[:carried], *stacks], types)]
+
+    count, *values = scf.loop_while(b, [as_value(b, 0), *_values([*initial, *empties], types)], holds, body)
     state = _tensors(values, types)
     return state[:carried] + [narrowed(rows, 0, 0, count) for rows in state[carried:]]
 

@@ -165,14 +165,6 @@ def identity(x: Tensor) -> Tensor:
     return x
 
 
-@onnx_op("Dropout", since=7)
-def dropout(x: Tensor, ratio: Tensor | float = 0.5, training_mode: Tensor | None = None, *, seed: int = 0) -> Any:
-    """Only where it drops nothing."""
-    if training_mode and constants_in(training_mode, "training mode") != [False]:
-        require(constants_in(ratio, "ratio") == [0], "does not support training")
-    return x, full(x.shape, True, i1)
-
-
 @onnx_op("SwiGLU")
 def swiglu(gate: Scalar, x: Scalar, *, alpha: float = 1.0) -> Scalar:
     return (gate.widen() * sigmoid(gate.widen() * alpha) * x.widen()).cast(x.dtype)

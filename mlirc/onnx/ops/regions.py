@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from mlirc.dialects.arith.operators import Index
-from mlirc.ir.types import i64
+from mlirc.ir.types import i1, i64
 from mlirc.onnx.definitions import Ints, onnx_op
 from mlirc.onnx.elements import is_float
 from mlirc.onnx.movement import narrowed, ranked, row_of
@@ -12,7 +12,8 @@ from mlirc.onnx.ops.sampling import nearest_index
 from mlirc.onnx.ops.shapes import checked_shape
 from mlirc.onnx.scalars import Scalar, absolute, ceil, clamp, common_type, floor, maximum, minimum, scalar, where
 from mlirc.onnx.scope import require, require_at_least, same_shape
-from mlirc.onnx.sequential import repeat, sorted_order, true_positions, unset, with_element
+from mlirc.onnx.sequential import repeat, repeat_while, true_positions, unset, with_element
+from mlirc.onnx.sorting import Heap, sort_key
 from mlirc.onnx.tensors import Tensor, arange, loops, positions, require_all
 
 FARTHEST = 1 << 24  # beyond which single precision cannot tell one pixel from the next
@@ -140,7 +141,7 @@ def non_max_suppression(
     *,
     center_point_box: int = 0,
 ) -> Tensor:
-    """Only the boxes that score enough are sorted, and each is compared only with those already kept."""
+    """The boxes that score enough come off a heap, and each is compared only with those already kept."""
     batch, classes, count = ranked(scores, 3).shape
     same_shape(boxes.shape, [batch, count, 4], "numbers of boxes and scores")
     a, b, c, d = (row_of(boxes, 2, column) for column in range(4))
@@ -155,22 +156,24 @@ def non_max_suppression(
     def in_class(image: Index, kind: Index, chosen: Tensor, first: Scalar) -> list[Any]:
         own = row_of(row_of(scores, 0, image), 0, kind)
         candidates = true_positions(own > score_threshold.item()) if score_threshold else arange(count)
-        candidates = candidates.take(sorted_order(own.take(candidates), 0, descending=True))
+        keys, size = sort_key(own.take(candidates), False), candidates.shape[0]
+        heap = Heap.with_room(size, keys).filled(size, lambda i: (keys.read(i), -candidates.read(i)))
 
-        def consider(i: Index, chosen: Tensor, end: Scalar) -> list[Any]:
-            box, is_full = candidates.read(i), end - first >= quota
+        def consider(left: Scalar, chosen: Tensor, end: Scalar, *arrays: Tensor) -> list[Any]:
+            box = -Heap(*arrays).positions.read(1)
             corners = [each.read(image, box) for each in edges]
 
-            def compare(j: Index, is_refused: Scalar) -> list[Scalar]:
-                kept = chosen.read(first + j, 2)
-                return [is_refused | (_overlap(corners, [each.read(image, kept) for each in edges]) > limit)]
+            def compare(j: Scalar, _: Scalar) -> list[Scalar]:
+                is_refused = _overlap(corners, [each.read(image, chosen.read(j, 2)) for each in edges]) > limit
+                return [~is_refused & (j + 1 < end), j + 1, is_refused]
 
-            (is_refused,) = repeat(where(is_full, 0, end - first).index, [is_full], compare)
+            _, is_refused = repeat_while(first < end, [first, scalar(False, i1)], compare)
             for column, number in enumerate((image, kind, box)):  # The next box overwrites one that is refused.
                 chosen = with_element(chosen, [end, column], scalar(number))
-            return [chosen, end + (~is_refused).cast(i64)]
+            end += (~is_refused).cast(i64)
+            return [(left > 1) & (end - first < quota), left - 1, chosen, end, *Heap(*arrays).without_root(left)]
 
-        return repeat(candidates.shape[0], [chosen, first], consider)
+        return repeat_while((scalar(size) > 0) & (quota > 0), [scalar(size), chosen, first, *heap], consider)[1:3]
 
     def in_image(image: Index, *found: Any) -> list[Any]:
         return repeat(classes, found, lambda kind, *found: in_class(image, kind, *found))

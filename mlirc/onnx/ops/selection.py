@@ -9,7 +9,8 @@ from mlirc.onnx.definitions import onnx_op
 from mlirc.onnx.movement import concatenated, gathered, ranked, replaced, row_of
 from mlirc.onnx.scalars import equal, maximum, not_equal
 from mlirc.onnx.scope import product, require_at_least
-from mlirc.onnx.sequential import accumulated, repeat, scattered, sorted_order, true_positions
+from mlirc.onnx.sequential import accumulated, repeat, scattered, true_positions
+from mlirc.onnx.sorting import sorted_order
 from mlirc.onnx.tensors import Tensor, arange, full, positions, require_all
 
 

@@ -14,7 +14,7 @@ from mlirc.ir.affine import AffineMap
 from mlirc.ir.types import MemRefType, byte_size
 from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.machine import Machine
-from mlirc.passes.schedule.lanes import can_widen, fills_its_bytes, is_scalar
+from mlirc.passes.schedule.lanes import can_load_lanes, can_widen, is_scalar
 from mlirc.passes.schedule.tile import combines
 
 ASSUMED_EXTENT = 1024  # of a loop whose extent is not known, for comparing schedules
@@ -50,7 +50,7 @@ def is_vectorizable(op: linalg.Structured) -> bool:
     arguments = op.body.entry.arguments
     used = [value for value, argument in zip(op.inputs, arguments, strict=False) if argument.is_used]
     types = [each.type for each in (*used, *op.outputs)]
-    if not all(is_scalar(type) or (getattr(type, "strided", None) and fills_its_bytes(type.element)) for type in types):
+    if not all(is_scalar(type) or can_load_lanes(type) for type in types):
         return False
     return len(set(op.outputs)) == len(op.outputs) and all(map(_is_widened_or_shared, op.body.entry.ops[:-1]))
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mlirc.dialects import arith, cf, memref, vector
+from mlirc.dialects import arith, builtin, cf, memref, vector
 from mlirc.dialects.arith.operators import Index, as_value, known
 from mlirc.ir import Builder, Op, Type, Value
 from mlirc.ir.elements import DenseAttr
@@ -40,12 +40,24 @@ def fills_its_bytes(type: Type) -> bool:
     return is_scalar(type) and type.width == 8 * byte_size(type)
 
 
+def can_load_lanes(type: Type) -> bool:
+    """From a memref of that type. A vector of i1 is stored a byte a lane."""
+    return getattr(type, "strided", None) is not None and (type.element is i1 or fills_its_bytes(type.element))
+
+
 def can_widen(op: Op) -> bool:
     if isinstance(op, memref.Load | memref.Store):
-        return fills_its_bytes(op.memref.type.element) and op.memref.type.strided is not None
+        return can_load_lanes(op.memref.type)
     if isinstance(op, cf.Assert | memref.Prefetch):
         return True
-    return op.has_trait(ELEMENTWISE) and all(map(is_scalar, op.operand_types + op.result_types))
+    types = op.operand_types + op.result_types
+    return (op.has_trait(ELEMENTWISE) or _changes_signedness(op)) and all(map(is_scalar, types))
+
+
+def _changes_signedness(op: Op) -> bool:
+    types = op.operand_types + op.result_types
+    are_integers = len(types) == 2 and all(isinstance(each, IntegerType) for each in types)
+    return isinstance(op, builtin.UnrealizedConversionCast) and are_integers and types[0].width == types[1].width
 
 
 def _ramp(value: Lanes) -> Ramp | None:
@@ -149,17 +161,23 @@ class Widener:
             return self.b.constant(DenseAttr.of(type, [lane * offsets for lane in range(self.lanes)]), type)
         return self.vector(Ramp(0, offsets)) if offsets.type is index else offsets
 
+    def _zeros(self, type: VectorType) -> Value:
+        if not getattr(type.element, "signedness", None):
+            return self.b.constant(0, type)
+        signless = self.b.constant(0, type.replace(element=IntegerType(type.element.width)))
+        return self.b(builtin.UnrealizedConversionCast, [signless], type=type)
+
     def load(self, base: Value, indices: Sequence[Lanes]) -> Value:
         b, type = self.b, self.type(base.type.element)
         first, stride = self._address(base, indices)
         if not (isinstance(stride, int) and 0 < stride <= WIDEST_SHUFFLED_STRIDE and has_unit_rows(base)):
-            return b(vector.Gather, base, first, self._offsets(stride), self.mask, b.constant(0, type), type=type)
+            return b(vector.Gather, base, first, self._offsets(stride), self.mask, self._zeros(type), type=type)
         if stride == 1 and self.is_full:
             return b(vector.Load, base, first, type=type)
         wide = VectorType((self.lanes * stride,), type.element)
         reach = ((self.lanes if self.is_full else self.active) - 1) * stride + 1
         mask = self.mask if stride == 1 else self._mask_of(wide.size, reach)
-        loaded = b(vector.MaskedLoad, base, first, mask, b.constant(0, wide), type=wide)
+        loaded = b(vector.MaskedLoad, base, first, mask, self._zeros(wide), type=wide)
         return loaded if stride == 1 else b(vector.Shuffle, loaded, loaded, mask=range(0, wide.size, stride), type=type)
 
     def store(self, value: Lanes, base: Value, indices: Sequence[Lanes]) -> None:

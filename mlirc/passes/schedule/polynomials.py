@@ -1,4 +1,4 @@
-"""exp, log, tanh, erf and their kin as arithmetic that vectorises, good to a few ulp over the whole range."""
+"""exp, log, tanh, erf, sin and their kin as arithmetic that vectorises, good to a few ulp over the whole range."""
 
 from __future__ import annotations
 
@@ -48,6 +48,20 @@ _PRECISIONS = {
 # Least-squares fits for f32: erf(x) / x - 1 in x^2 up to 1, and log(1 - erf(x)) in x - 1 from there to 4.
 _ERF_NEAR = (0.128379166, -0.376126269, 0.112835975, -0.0268543288, 0.00518931194, -0.000801885499, 7.88249711e-05)
 _ERF_FAR = (-1.84960561, -2.63895871, -0.843224846, -0.0410336494, 0.00903638132, -0.0011548763)
+# Likewise (f(x) / x - 1) / x^2 in x^2, up to pi / 2, 1 and 1 / 2.
+_SIN = (-0.166666667, 0.00833333277, -0.000198410868, 2.75364776e-06, -2.40804751e-08)
+_ATAN = (
+    *(-0.33333332, 0.19999766, -0.142791109, 0.110379942, -0.0867317051),
+    *(0.0628436024, -0.036270167, 0.01375028, -0.00244703022),
+)
+_ASIN = (0.166666728, 0.0749880916, 0.0450107024, 0.0264942641, 0.0382064746)
+
+# 1 / (2 pi), in five parts whose products with an f32 are exact in f64, and the rest.
+_TURN_BITS = 0x28BE60DB9391054A7F09D5F47D4D377036D8A5664F10E4107F
+_TURN_PARTS = (
+    *((_TURN_BITS >> 200 - end & (1 << 28) - 1) / 2**end for end in range(28, 141, 28)),
+    (_TURN_BITS & (1 << 60) - 1) / 2**200,
+)
 
 
 def _multiply_add(b: Builder, x: Value, y: Value | float, z: Value | float) -> Value:
@@ -150,6 +164,59 @@ def _erf(b: Builder, x: Value) -> Value:
     return b(math.CopySign, select(compare(size, ">", 1.0), far, near), x)
 
 
+def _odd(b: Builder, x: Value, coefficients: Sequence[float]) -> Value:
+    square = x * x
+    return _multiply_add(b, x * square, _series(b, square, square * square, coefficients), x)
+
+
+def _turns(b: Builder, x: Value) -> Value:
+    """In f64, what is left of |x| after the nearest whole turn. Any f32 takes the same steps, so there is no branch."""
+    size = b(arith.ExtF, b(math.AbsF, x), type=with_element(x.type, f64))
+    turns = size * _TURN_PARTS[0]
+    for part in _TURN_PARTS[1:]:
+        turns = _multiply_add(b, size, part, turns - b(math.RoundEven, turns))
+    return turns
+
+
+def _sine_of_turns(b: Builder, turns: Value, like: Value) -> Value:
+    return _odd(b, b(arith.TruncF, turns * scalar.tau, type=like.type), _SIN)
+
+
+def _sin(b: Builder, x: Value) -> Value:
+    turns = _turns(b, x)
+    mirrored = select(compare(b(math.AbsF, turns), ">", 0.25), b(math.CopySign, 0.5, turns) - turns, turns)
+    return _sine_of_turns(b, mirrored, x) * b(math.CopySign, 1.0, x)
+
+
+def _cos(b: Builder, x: Value) -> Value:
+    return _sine_of_turns(b, 0.25 - b(math.AbsF, _turns(b, x)), x)
+
+
+def _atan(b: Builder, x: Value) -> Value:
+    size = b(math.AbsF, x)
+    is_steep = compare(size, ">", 1.0)
+    angle = _odd(b, select(is_steep, 1.0 / size, size), _ATAN)
+    return b(math.CopySign, select(is_steep, scalar.pi / 2 - angle, angle), x)
+
+
+def _small_arcsine(b: Builder, x: Value) -> tuple[Value, Value]:
+    """Whether |x| is over 1 / 2; then half of acos |x|, and otherwise asin |x|."""
+    size = b(math.AbsF, x)
+    is_far = compare(size, ">", 0.5)
+    return is_far, _odd(b, select(is_far, b(math.Sqrt, (1.0 - size) * 0.5), size), _ASIN)
+
+
+def _asin(b: Builder, x: Value) -> Value:
+    is_far, angle = _small_arcsine(b, x)
+    return b(math.CopySign, select(is_far, scalar.pi / 2 - (angle + angle), angle), x)
+
+
+def _acos(b: Builder, x: Value) -> Value:
+    is_far, angle = _small_arcsine(b, x)
+    far = select(compare(x, "<", 0.0), scalar.pi - (angle + angle), angle + angle)
+    return select(is_far, far, scalar.pi / 2 - b(math.CopySign, angle, x))
+
+
 # Each with the width of the widest float that it is good for.
 _APPROXIMATIONS = {
     math.Exp: (_exp, 64),
@@ -158,6 +225,11 @@ _APPROXIMATIONS = {
     math.Log1p: (_log1p, 64),
     math.Tanh: (_tanh, 64),
     math.Erf: (_erf, 32),
+    math.Sin: (_sin, 32),
+    math.Cos: (_cos, 32),
+    math.Atan: (_atan, 32),
+    math.Asin: (_asin, 32),
+    math.Acos: (_acos, 32),
 }
 
 
@@ -178,5 +250,5 @@ def _lowering(only_in_linalg: bool) -> Lowering:
 
 
 def math_polynomial_approximation(root: Op, *, only_in_linalg: bool = False) -> None:
-    """Replace exp, expm1, log, log1p, tanh and erf by polynomials."""
+    """Replace exp, expm1, log, log1p, tanh, erf, sin, cos, atan, asin and acos by polynomials."""
     _lowering(only_in_linalg).apply(root)

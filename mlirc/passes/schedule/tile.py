@@ -301,11 +301,11 @@ class Tile:
                 self._finish(accumulator, point, total)
 
     def _across_lanes(self, combiner: Op, vectors: list[Value], initial: Any) -> Value:
-        cls = type(combiner)
+        cls, is_float = type(combiner), isinstance(initial.type, FloatType)
+        flags = {"fastmath": ("reassoc", *{"nsz"}.intersection(combiner.fastmath))} if is_float else {}
         while len(vectors) > 1:
-            vectors = [*vectors[2:], self.b(cls, *vectors[:2])]
-        flags = {"fastmath": ("reassoc",)} if isinstance(initial.type, FloatType) else {}
-        return self.b(cls, initial, self.b(vector.Reduction, vectors[0], kind=COMBINERS[cls][0], **flags))
+            vectors = [*vectors[2:], self.b(cls, *vectors[:2], **flags)]
+        return self.b(cls, initial, self.b(vector.Reduction, vectors[0], kind=COMBINERS[cls][0], **flags), **flags)
 
     def run(self, partials: Partials) -> Partials:
         """Unrolled iterations come one after another; vectors are interleaved, which hides the latency of each."""

@@ -36,7 +36,8 @@ def _label(ops: Sequence[linalg.Structured]) -> str:
     sizes = max((op.static_ranges() for op in ops), key=len)
     places = [each.location for op in ops for each in (*op.walk(), op)]
     names = dict.fromkeys(getattr(place, "name", None) or place.describe() for place in places if place)
-    return f"{'x'.join('?' if size is None else str(size) for size in sizes) or '1'} {', '.join(each if each.isprintable() else repr(each) for each in names)}"
+    loops = "x".join("?" if size is None else str(size) for size in sizes) or "1"
+    return f"{loops} {', '.join(each if each.isprintable() else repr(each) for each in names)}"
 
 
 def _operations(b: Builder, op: linalg.Structured) -> Any:

@@ -36,14 +36,9 @@ def repeat_briefly(b: Builder, start: Index, stop: Index, state: State, body: Ca
 
 
 def repeat_while(b: Builder, state: State, holds: Callable[..., Flag], body: Callable[..., State]) -> State:
-    inits = as_values(b, state)
-    op = b.op(scf.While, inits, types=[each.type for each in inits])
-    before, after = (region.add_block(op.result_types) for region in op.regions)
-    with b.at_end(before):
-        b.op(scf.Condition, as_value(b, holds(*before.arguments), i1), before.arguments)
-    with b.at_end(after):
-        b.op(scf.Yield, as_values(b, body(*after.arguments)))
-    return op.results
+    return scf.loop_while(
+        b, as_values(b, state), lambda *now: as_value(b, holds(*now), i1), lambda *now: as_values(b, body(*now))
+    )
 
 
 def either(b: Builder, condition: Flag, then: Callable[[], State], otherwise: Callable[[], State]) -> State:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from mlirc.dialects import func, krnl, llvm
-from mlirc.ir import Builder
+from mlirc.ir import Builder, Value
+from mlirc.ir.attributes import IntegerAttr
+from mlirc.passes.schedule.outlining import unused_name
 from mlirc.ir.traits import SYMBOL
 from mlirc.ir.types import i8, i64, index
 from mlirc.passes.to_llvm import addresses
@@ -18,6 +20,18 @@ lowering = Lowering()
 @lowering(krnl.Memcpy)
 def _memcpy(op: krnl.Memcpy, b: Builder) -> None:
     addresses.copy_bytes(b, descriptor(b, op.dest).aligned, descriptor(b, op.source).aligned, op.size)
+
+
+@lowering(krnl.RandomKey)
+def _random_key(op: krnl.RandomKey, b: Builder) -> Value:
+    if op.seed is None:
+        return b.converter.call("mlirc_random_key", [], i64)
+    function: Any = op.enclosing(SYMBOL)
+    name = unused_name(function, f"{function.sym_name}.draws")
+    with b.before(function):
+        b.op(llvm.Global, sym_name=name, global_type=i64, value=IntegerAttr(op.seed), linkage="private")
+    counter = b(llvm.AddressOf, global_name=name, type=b.converter.pointer_to(i64))
+    return b(llvm.AtomicRMW, counter, b(llvm.Constant, value=IntegerAttr(1), type=i64), bin_op="add", ordering="monotonic")
 
 
 @lowering(krnl.ParallelCall)

@@ -20,13 +20,8 @@ _lowering = Lowering()
 
 
 def _doubled_until(b: Builder, capacity: Any, needed: Value) -> Value:
-    loop = b.op(scf.While, [maximum(capacity, 1)], types=[index])
-    with b.at_end(test := loop.before.add_block([index])):
-        b.op(scf.Condition, compare(test.arguments[0], "<", needed), test.arguments)
-    with b.at_end(body := loop.after.add_block([index])):
-        b.op(scf.Yield, [body.arguments[0] * 2])
-    result: Value = loop.results[0]
-    return result
+    least = [as_value(b, maximum(capacity, 1))]
+    return scf.loop_while(b, least, lambda size: compare(size, "<", needed), lambda size: [size * 2])[0]
 
 
 @_lowering(sparse_tensor.PushBack)
