@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import llvmlite.binding as llvm
 
 from mlirc.backend.target import Target
 from mlirc.ir import CompileError
+from mlirc.passes.machine import SCHEDULED
 
 # The runtime's versions keep a record, so that a call that fails can free what it allocated.
 TRACKED = {name: f"mlirc_{name}" for name in ("malloc", "calloc", "aligned_alloc", "realloc", "free", "abort")}
@@ -24,6 +26,19 @@ def _optimize(module: Any, machine: Any, level: int) -> None:
     manager.detach()
 
 
+def _optimize_unscheduled(module: Any, machine: Any, level: int) -> Any:
+    mark = f'"{SCHEDULED}"'
+    scheduled = [each for each in module.functions if any(mark.encode() in group for group in each.attributes)]
+    for function in scheduled:
+        function.add_function_attribute("optnone")
+    _optimize(module, machine, level)
+    if not scheduled:
+        return module
+    # The code generator must not see `optnone`, and llvmlite cannot remove an attribute.
+    text = re.sub(rf"(?m)^(attributes #.*) optnone(?=.*{mark})", r"\1", str(module))
+    return llvm.parse_assembly(text, llvm.create_context())
+
+
 def generate(text: str, target: Target, level: int, needs_optimizer: bool, kind: str) -> bytes:
     """`kind` is "ll", "asm" or "obj". Scheduled kernels gain nothing from the optimiser, which triples the time."""
     machine = target.llvm_machine(level)
@@ -36,7 +51,7 @@ def generate(text: str, target: Target, level: int, needs_optimizer: bool, kind:
         if function.linkage.name in ("internal", "private") and "." not in function.name:
             function.name += ".local"
     if level and needs_optimizer:
-        _optimize(module, machine, level)
+        module = _optimize_unscheduled(module, machine, level)
     for function in module.functions:  # only now, as the optimiser makes use of what it knows of libc's
         if function.name in TRACKED and function.is_declaration:
             function.name = TRACKED[function.name]

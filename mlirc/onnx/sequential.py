@@ -7,14 +7,14 @@ from functools import partial
 from typing import Any
 
 from mlirc.dialects import scf, tensor, views
-from mlirc.dialects.arith.operators import Index, as_value, maximum, tiles
+from mlirc.dialects.arith.operators import Index, as_value, maximum
 from mlirc.ir import Type, Value
 from mlirc.ir.types import i64
 from mlirc.onnx.elements import signless
 from mlirc.onnx.movement import narrowed, replaced
-from mlirc.onnx.scalars import Scalar, common_type, equal, minimum, not_equal, scalar, shift_left, where
-from mlirc.onnx.scope import Shape, product, same_shape, scope
-from mlirc.onnx.tensors import Tensor, arange, computed, positions
+from mlirc.onnx.scalars import Scalar, common_type, scalar, shift_left
+from mlirc.onnx.scope import Shape, same_shape, scope
+from mlirc.onnx.tensors import Tensor, arange, computed
 
 
 def _like(carried: Sequence[Any], values: Sequence[Value]) -> list[Any]:

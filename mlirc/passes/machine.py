@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+SCHEDULED = "mlirc-scheduled"
+"""The LLVM attribute of a function that is ready for the processor, and that LLVM's optimiser is to skip."""
+
 
 class Machine(NamedTuple):
     vector_bytes: int = 16

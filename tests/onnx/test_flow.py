@@ -123,3 +123,12 @@ def test_a_recurrent_layer_serves_every_length_and_batch(op_type, gates, attribu
         for lengths in ([1], [7, 2, 5], [3, 0])
     ]
     assert_matches(model([layer], feeds[0], weights, outputs, True), *feeds)
+
+
+def test_a_model_of_many_different_kernels_and_a_loop():
+    """Its kernels become functions, which LLVM's optimiser skips on its way to the loop."""
+    sizes = range(20, 60)
+    weights = {f"w{n}": random(n, n + 1) / 20 for n in sizes} | {"axis": np.int64(1)}
+    nodes = [*(node("MatMul", f"x{n} w{n}", f"x{n + 1}") for n in sizes), node("CumSum", "x60 axis")]
+    feed = {"x20": random(1000, 20)}
+    assert_matches(model(nodes, feed, weights), feed)

@@ -13,7 +13,9 @@ COUNT = 50_000
 def drawer(op, x, constants=None, outputs="y", **attributes):
     constants = constants or {}
     inputs = "" if "shape" in attributes else " ".join(["x", *constants])
-    session = InferenceSession(model([node(op, inputs, outputs, **attributes)], {"x": x}, constants, outputs, dynamic=True))
+    session = InferenceSession(
+        model([node(op, inputs, outputs, **attributes)], {"x": x}, constants, outputs, dynamic=True)
+    )
     return lambda: session.run(None, {"x": x})
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from mlirc.dialects import arith
 from mlirc.ir.types import byte_size, f64, i1, i64
 from mlirc.onnx import scalars
-from mlirc.onnx.definitions import constants_in, onnx_op, onnx_ops
+from mlirc.onnx.definitions import onnx_op, onnx_ops
 from mlirc.onnx.elements import element_type, is_float, is_unsigned, signless
 from mlirc.onnx.scalars import (
     Scalar,
@@ -28,7 +28,7 @@ from mlirc.onnx.scalars import (
     where,
 )
 from mlirc.onnx.scope import require, scope
-from mlirc.onnx.tensors import Tensor, full, loops
+from mlirc.onnx.tensors import Tensor, loops
 
 
 def _function(function: Any) -> Any:

@@ -57,7 +57,9 @@ def uniform(*, shape: Ints, dtype: int = 1, low: float = 0.0, high: float = 1.0,
 
 
 @onnx_op("RandomUniformLike")
-def uniform_like(x: Tensor, *, dtype: int = 0, low: float = 0.0, high: float = 1.0, seed: float | None = None) -> Tensor:
+def uniform_like(
+    x: Tensor, *, dtype: int = 0, low: float = 0.0, high: float = 1.0, seed: float | None = None
+) -> Tensor:
     return _between(x.shape, _type_like(x, dtype), low, high, seed)
 
 
@@ -67,7 +69,9 @@ def normal(*, shape: Ints, dtype: int = 1, mean: float = 0.0, scale: float = 1.0
 
 
 @onnx_op("RandomNormalLike")
-def normal_like(x: Tensor, *, dtype: int = 0, mean: float = 0.0, scale: float = 1.0, seed: float | None = None) -> Tensor:
+def normal_like(
+    x: Tensor, *, dtype: int = 0, mean: float = 0.0, scale: float = 1.0, seed: float | None = None
+) -> Tensor:
     return _normal(x.shape, _type_like(x, dtype), mean, scale, seed)
 
 
@@ -87,7 +91,9 @@ def multinomial(logits: Tensor, *, dtype: int = 6, sample_size: int = 1, seed: f
 
 
 @onnx_op("Dropout", since=7)
-def dropout(x: Tensor, ratio: Tensor | float = 0.5, training_mode: Tensor | None = None, *, seed: int | None = None) -> Any:
+def dropout(
+    x: Tensor, ratio: Tensor | float = 0.5, training_mode: Tensor | None = None, *, seed: int | None = None
+) -> Any:
     if not training_mode or (is_training := training_mode.item().cast(i1)).number is False:
         return x, full(x.shape, True, i1)
     share = where(is_training, ratio.item().cast(f32) if isinstance(ratio, Tensor) else Scalar(ratio, f32), 0)

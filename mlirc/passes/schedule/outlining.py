@@ -34,6 +34,8 @@ def run_on_threads(b: Builder, count: Index, grain: Value, task: Callable[[Value
     repeated = [each.op for each in used if each.op and (each.constant or isinstance(each.op, memref.GetGlobal))]
     passed = [each for each in used if each.op not in repeated]
     function = define_beside(b, owner, "task", [index, index, *(each.type for each in passed)])
+    function.no_inline = bool(owner.attribute("no_inline"))
+    function.set_attribute("passthrough", owner.attribute("passthrough"))
     begin, end, *arguments = function.body.entry.arguments
     with b.at_end(function.body.entry):
         mapping = dict(zip(passed, arguments, strict=True))

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mlirc.dialects import func, krnl
 from mlirc.ir import Builder, Op, Value
+from mlirc.ir.attributes import ArrayAttr, StringAttr
+from mlirc.passes.machine import SCHEDULED
 from mlirc.passes.schedule.outlining import define_beside
+
+MOST_NESTS_IN_A_FUNCTION = 32  # LLVM's time grows faster than a function's size
 
 
 class _Nest(NamedTuple):
@@ -54,26 +58,39 @@ def _describe(iterate: krnl.Iterate) -> tuple[Hashable, _Nest]:
     return tuple(parts), nest
 
 
-def _is_worth_a_call(op: krnl.Iterate) -> bool:
-    if op.enclosing(krnl.Iterate) or not op.enclosing(func.Func) or any(each.successors for each in op.walk()):
-        return False
+def _can_be_called(op: krnl.Iterate) -> bool:
+    return not (op.enclosing(krnl.Iterate) or any(each.successors for each in op.walk()))
+
+
+def _is_vectorized(op: Any) -> bool:
     schedules = (each.op for nest in (op, *op.walk(krnl.Iterate)) for each in nest.schedule[:1])
     return any(schedule and schedule.walk(krnl.Vectorize) for schedule in schedules)
 
 
 def krnl_share_nests(root: Op) -> None:
-    """Compile equal krnl nests once, as a function that each of them calls."""
+    """Compile equal krnl nests once, as a function. In a function of many nests, each becomes one."""
+    by_function = defaultdict(list)
+    for op in filter(_can_be_called, root.walk(krnl.Iterate)):
+        by_function[op.enclosing(func.Func)].append(op)
+    for owner, ops in by_function.items():
+        if owner and len(ops) > 1:
+            _share(Builder(root), owner, ops)
+
+
+def _share(b: Builder, owner: func.Func, ops: list[krnl.Iterate]) -> None:
     equal = defaultdict(list)
-    for op in filter(_is_worth_a_call, root.walk(krnl.Iterate)):
-        description, nest = _describe(op)
-        equal[op.enclosing(func.Func), description].append(nest)
-    b = Builder(root)
-    for (owner, _), nests in equal.items():
-        if len(nests) == 1:
-            continue
-        assert owner
+    for description, nest in map(_describe, ops):
+        equal[description].append(nest)
+    is_crowded = len(equal) > MOST_NESTS_IN_A_FUNCTION
+    for nests in equal.values():
         first = nests[0]
+        is_vectorized = _is_vectorized(first.ops[-1])
+        if not (is_crowded or (is_vectorized and len(nests) > 1)):
+            continue
         function = define_beside(b, owner, "kernel", [each.type for each in first.inputs])
+        function.no_inline = is_crowded
+        if is_crowded and is_vectorized:
+            function.set_attribute("passthrough", ArrayAttr((StringAttr(SCHEDULED),)))
         with b.at_end(function.body.entry):
             mapping = dict(zip(first.inputs, function.body.entry.arguments, strict=True))
             for each in first.ops:

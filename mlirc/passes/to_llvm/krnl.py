@@ -7,9 +7,9 @@ from typing import Any
 from mlirc.dialects import func, krnl, llvm
 from mlirc.ir import Builder, Value
 from mlirc.ir.attributes import IntegerAttr
-from mlirc.passes.schedule.outlining import unused_name
 from mlirc.ir.traits import SYMBOL
 from mlirc.ir.types import i8, i64, index
+from mlirc.passes.schedule.outlining import unused_name
 from mlirc.passes.to_llvm import addresses
 from mlirc.passes.to_llvm.descriptor import build_struct, descriptor
 from mlirc.rewrite import Lowering
@@ -31,7 +31,9 @@ def _random_key(op: krnl.RandomKey, b: Builder) -> Value:
     with b.before(function):
         b.op(llvm.Global, sym_name=name, global_type=i64, value=IntegerAttr(op.seed), linkage="private")
     counter = b(llvm.AddressOf, global_name=name, type=b.converter.pointer_to(i64))
-    return b(llvm.AtomicRMW, counter, b(llvm.Constant, value=IntegerAttr(1), type=i64), bin_op="add", ordering="monotonic")
+    return b(
+        llvm.AtomicRMW, counter, b(llvm.Constant, value=IntegerAttr(1), type=i64), bin_op="add", ordering="monotonic"
+    )
 
 
 @lowering(krnl.ParallelCall)
