@@ -11,6 +11,7 @@ from mlirc.backend.target import Target
 from mlirc.dialects.llvm.types import ArrayType, FunctionType, PointerType, StructType, VoidType
 from mlirc.ir import CompileError, Op, Type
 from mlirc.ir.types import FloatType, IntegerType, VectorType, i1
+from mlirc.passes.machine import QUADS_INTRINSIC
 
 _USUAL_LLVM_TYPES = (ArrayType, FunctionType, PointerType, StructType, VoidType)
 _LANE_WIDTHS = (0, 1, 8, 16, 32, 64)
@@ -62,11 +63,18 @@ def _is_unusual_symbol(op: Op) -> bool:
     )
 
 
-def _suspect_op(module: Op, text: str) -> Op | None:
+def _is_known(call: Op, target: Target) -> bool:
+    machine = target.machine()
+    return machine.multiplies_quads and call.intrin == f"{QUADS_INTRINSIC}.{8 * machine.vector_bytes}"
+
+
+def _suspect_op(module: Op, text: str, target: Target) -> Op | None:
     """What the road does not make, and on which LLVM may end the process instead of reporting an error."""
     if module.attribute("llvm.module_asm"):
         return module
     names = {name for name in module.op_names() if name.startswith(_TARGET_SPECIFIC)}
+    if names == {"llvm.call_intrinsic"} and all(_is_known(op, target) for op in module.walk() if op.name in names):
+        names = set()
     if names or any(map(_is_unusual, module.value_types())):
         ops = (op for op in module.walk() if op.name in names or _is_unusual(op.result_types + op.operand_types))
         return next(ops, module)
@@ -80,7 +88,7 @@ def translate_for(module: Op, target: Target, external_blobs: bool) -> Translati
 
 def emit(module: Op, text: str, target: Target, level: int, needs_optimizer: bool, kind: str) -> bytes:
     """`text` is the translation of `module`."""
-    suspect = None if kind == "ll" else _suspect_op(module, text)
+    suspect = None if kind == "ll" else _suspect_op(module, text, target)
     try:
         if suspect is None:
             return generate(text, target, level, needs_optimizer, kind)

@@ -13,10 +13,17 @@ from mlirc.passes.machine import Machine
 
 ARCHITECTURES = ("x86_64", "aarch64", "arm64")
 
-# What this becomes tells the widest vectors of a processor that LLVM knows by name, and whether it has FMA.
+# What this becomes tells the widest vectors of a processor that LLVM knows by name, and whether it has FMA and VNNI.
 _PROBE = """define <16 x float> @probe(<16 x float> %a, <16 x float> %b) {
   %sum = call <16 x float> @llvm.fmuladd.v16f32(<16 x float> %a, <16 x float> %b, <16 x float> %b)
   ret <16 x float> %sum
+}
+define i32 @dot(<16 x i8> %a, <16 x i8> %b) {
+  %x = zext <16 x i8> %a to <16 x i32>
+  %y = sext <16 x i8> %b to <16 x i32>
+  %products = mul <16 x i32> %x, %y
+  %sum = call i32 @llvm.vector.reduce.add.v16i32(<16 x i32> %products)
+  ret i32 %sum
 }"""
 
 
@@ -81,7 +88,7 @@ def _machine(target: Target) -> Machine:
     if target == host():
         features = target.features.split(",")
         wide, medium, has_fma = "+avx512f" in features, "+avx" in features, "+fma" in features
-        l2_bytes = _host_l2_bytes()
+        l2_bytes, has_quads = _host_l2_bytes(), ("+avx512vnni" if wide else "+avxvnni") in features
     else:
         from mlirc.backend.isolation import generate_apart
 
@@ -90,6 +97,7 @@ def _machine(target: Target) -> Machine:
         except CompileError:
             raise CompileError(f"LLVM knows no processor '{target.cpu}' for target '{target.triple}'") from None
         wide, medium, has_fma, l2_bytes = "zmm" in code, "ymm" in code, "vfmadd" in code, Machine().l2_bytes
+        has_quads = "vpdpbusd" in code
     if not target.triple.startswith("x86_64"):
         return Machine(16, 32, True, l2_bytes)
-    return Machine(64 if wide else 32 if medium else 16, 32 if wide else 16, has_fma, l2_bytes, True)
+    return Machine(64 if wide else 32 if medium else 16, 32 if wide else 16, has_fma, l2_bytes, True, has_quads)

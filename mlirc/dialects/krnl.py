@@ -238,6 +238,20 @@ class DotPairs(Op, name="krnl.dot_pairs", traits=PURE | ELEMENTWISE):
     syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
 
 
+class DotQuads(Op, name="krnl.dot_quads", traits=PURE | ELEMENTWISE):
+    """`total` plus the products of the four bytes of `lhs`, unsigned, with those of `rhs`, signed.
+
+    On vectors of `lanes` lanes it becomes x86's instruction, which the target must then have.
+    """
+
+    total = Operand(Constraint("i32, or a vector of it with one dimension", _holds_pairs))
+    lhs = Operand(like="total")
+    rhs = Operand(like="total")
+    lanes = Attr(Number(i64, "8 or 16", lambda lanes: lanes in (8, 16)))
+    result = Result(like="total")
+    syntax = "$total `,` $lhs `,` $rhs attr-dict `:` type($total)"
+
+
 class RandomKey(Op, name="krnl.random_key"):
     """A new number each time it runs: from the system, or else the next of those that count up from `seed`."""
 

@@ -68,7 +68,8 @@ class FloatFormat:
         return sign * (math.ldexp(significand, exponent) if significand.bit_length() + exponent <= 1024 else math.inf)
 
     def spell(self, bits: int) -> str:
-        return self._decimal(bits) or f"0x{bits:X}"
+        reads_back = self.width <= 64 or self.to_bits(self.from_bits(bits)) == bits  # decimals are read as doubles
+        return (reads_back and self._decimal(bits)) or f"0x{bits:X}"
 
     def _decimal(self, bits: int) -> str | None:
         """As upstream: six digits if they read back, else all that the format needs."""

@@ -14,9 +14,9 @@ from mlirc.dialects import linalg, tensor, views
 from mlirc.dialects.arith.operators import Index, any_of, compare, select
 from mlirc.ir import CompileError, Type, Value
 from mlirc.ir.affine import AffineExpr, AffineMap, as_expr, dim, dims
-from mlirc.ir.types import TensorType, i1, i16, i32, i64
+from mlirc.ir.types import TensorType, i1, i8, i16, i32, i64
 from mlirc.onnx import scalars
-from mlirc.onnx.elements import as_array, limits, np, signless
+from mlirc.onnx.elements import as_array, limits, np, signless, u8
 from mlirc.onnx.scalars import ManyValues, Operators, Scalar, scalar
 from mlirc.onnx.scope import Shape, broadcast_shape, canonical, extent, product, require, same, scope, spell_shape
 from mlirc.onnx.sources import Computed, Constant, Listed, Positions, Source, regrouped, tensor_type
@@ -404,9 +404,9 @@ def _unread_element(x: Tensor) -> Scalar:
 def contract(left: Tensor, right: Tensor, axes: Sequence[int], initial: Tensor | None = None) -> Tensor:
     """The sums of the products along `axes` of two tensors of one shape, added to `initial`, which broadcasts.
 
-    Tensors of i16 may be added to one of i32.
+    Products of narrower integers may be added to one of i32.
     """
-    is_widening = initial and (left.dtype, right.dtype, initial.dtype) == (i16, i16, i32)
+    is_widening = initial and initial.dtype is i32 and (left.dtype, right.dtype) in ((i16, i16), (u8, i8))
     dtype = i32 if is_widening else scalars.common_type(left, right, initial)
     kept = [size for axis, size in enumerate(left.shape) if axis not in axes]
     left, right = _widened_source(left), _widened_source(right)

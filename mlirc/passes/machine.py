@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 SCHEDULED = "mlirc-scheduled"
 """The LLVM attribute of a function that is ready for the processor, and that LLVM's optimiser is to skip."""
+QUADS_INTRINSIC = "llvm.x86.avx512.vpdpbusd"
 
 
 class Machine(NamedTuple):
@@ -13,3 +14,5 @@ class Machine(NamedTuple):
     l2_bytes: int = 512 << 10
     multiplies_pairs: bool = False
     """Whether one instruction sums two products of 16-bit integers in each 32-bit lane."""
+    multiplies_quads: bool = False
+    """Likewise four products of an unsigned and a signed byte."""

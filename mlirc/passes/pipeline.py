@@ -78,8 +78,8 @@ class _Road:
         if not _has_tensors(self.module) and "linalg" not in self.module.dialects():
             return
         self.run("linalg-decompose", "linalg")
-        if self.options.level and self.options.machine.multiplies_pairs:
-            self.run("linalg-pair-products", "linalg")
+        if self.options.level and (machine := self.options.machine).multiplies_pairs:
+            self.run("linalg-pair-products", "linalg", quad_lanes=machine.vector_bytes // 4 * machine.multiplies_quads)
         self.run("tensor-decompose", "tensor", "arith")
         self.tidy()
         if self.options.level:
@@ -105,7 +105,7 @@ class _Road:
         if options.level:
             self.run("math-polynomial-approximation", "linalg", only_in_linalg=True)
         schedule = options.machine._asdict() | {"optimize": options.level > 0, "parallel": options.threads != 1}
-        del schedule["multiplies_pairs"]
+        del schedule["multiplies_pairs"], schedule["multiplies_quads"]
         self.run("convert-linalg-to-krnl", "linalg", **schedule)
         self.run("krnl-share-nests", "krnl")
 

@@ -73,3 +73,12 @@ def test_a_model_runs(tmp_path, architecture, cpu, processor):
 def test_code_for_a_newer_processor_says_what_is_missing(tmp_path):
     done = emulated(built(tmp_path, "x86_64", "x86-64-v3")[0], "x86_64", "Nehalem")
     assert done.returncode == 1 and b"avx" in done.stderr
+
+
+@pytest.mark.parametrize(("cpu", "has_quads"), [("znver4", True), ("alderlake", True), ("skylake-avx512", False)])
+def test_bytes_are_multiplied_in_fours_where_the_processor_can(tmp_path, cpu, has_quads):
+    weights = {"b": np.arange(64 * 64).reshape(64, 64).astype("i1")}
+    proto = model([node("MatMulInteger", "a b")], {"a": np.zeros((12, 64), "u1")}, weights)
+    (path := tmp_path / "m.onnx").write_bytes(proto.SerializeToString())
+    done = command("compile", path, "--emit=asm", "--target=x86_64", f"--cpu={cpu}", "-o", "-")
+    assert done.returncode == 0 and ("vpdpbusd" in done.stdout) == has_quads

@@ -16,6 +16,7 @@ FOUND = {
         %r = vector.broadcast %v : vector<4x1xi1> to vector<4x4xi1> return %r : vector<4x4xi1> }""",
     "quadruple precision": """func.func @f(%x: complex<f128>) -> complex<f128> {
         %r = complex.sqrt %x fastmath<nnan,ninf> : complex<f128> return %r : complex<f128> }""",
+    "wide floats": "func.func private @f() attributes {a = 0x7F800001 : f128, b = 0x3FFF8000000000000001 : f80}",
     "comdat": """llvm.comdat @c { llvm.comdat_selector @s samesize }
         llvm.mlir.global constant @g(1 : i64) comdat(@c::@s) : i64""",
     "pointer lanes": """func.func @f(%p: !llvm.ptr) -> vector<2x!llvm.ptr> {

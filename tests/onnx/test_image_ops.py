@@ -183,3 +183,16 @@ def test_bad_data_raises_and_leaks_nothing(case, message):
     with pytest.raises(ExecutionError, match=message):
         session.run(None, feed)
     assert live_allocations() == before
+
+
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize("types", ["uint8 int8", "int8 int8", "uint8 uint8", "int8 uint8"])
+@pytest.mark.parametrize(("shapes", "is_constant"), [(((9, 77), (77, 50)), True), (((2, 1, 30, 8), (3, 8, 5)), False)])
+def test_integer_products_with_a_zero_point_for_each_row_and_column(shapes, is_constant, types, dynamic):
+    a, b = (codes(*shape, dtype=dtype) for shape, dtype in zip(shapes, types.split(), strict=True))
+    rows, columns = codes(a.shape[-2], dtype=a.dtype), codes(b.shape[-1], dtype=b.dtype)
+    weights = {"b": b, "columns": columns}
+    feed = {"a": a, "rows": rows} | ({} if is_constant else weights)
+    proto = model([node("MatMulInteger", "a b rows columns")], feed, weights if is_constant else {}, dynamic=dynamic)
+    expected = (a.astype("i4") - rows[:, None]) @ (b.astype("i4") - columns)
+    assert np.array_equal(InferenceSession(proto).run(None, feed)[0], expected)

@@ -120,7 +120,8 @@ def cropped_and_padded(
     for axis, (low, high) in enumerate(zip(before, after, strict=True)):
         if (low, high) != (0, 0):
             require_at_least(sizes[axis], minimum(shape[axis], 1), f"cannot pad an empty axis in mode '{mode}'")
-            at[axis] = at[axis].map(lambda i, low, size: _PAD_MODES[mode](i - low, size), low, sizes[axis])
+            sources = arange(shape[axis]).map(lambda i, low, size: _PAD_MODES[mode](i - low, size), low, sizes[axis])
+            at[axis] = sources.placed(shape, [axis])
     return x.take(*at)
 
 

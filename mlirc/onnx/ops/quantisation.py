@@ -4,7 +4,7 @@ from typing import Any
 
 from mlirc.dialects.arith.operators import tiles
 from mlirc.ir import Type
-from mlirc.ir.types import f32, f64, i16, i32
+from mlirc.ir.types import f32, f64, i8, i16, i32
 from mlirc.onnx.definitions import onnx_op
 from mlirc.onnx.elements import element_type, is_float, limits, u8
 from mlirc.onnx.movement import gathered, ranked, replaced
@@ -82,9 +82,25 @@ def _by_row(parameter: Tensor) -> Tensor:
     return parameter.unsqueeze([1]) if parameter.rank == 1 and parameter.size != 1 else parameter
 
 
+def _as_bytes(x: Tensor, zero: Tensor | None, dtype: Type) -> tuple[Tensor, Tensor]:
+    """The same numbers in bytes of that signedness, and their zero point in i32."""
+    require(x.dtype in (i8, u8), f"does not take elements of type {x.dtype}")
+    shift = limits(dtype)[0] - limits(x.dtype)[0]
+    zero = zero.reshape([]) if zero and zero.size == 1 else zero or full([], 0, x.dtype)
+    return x.map(lambda each: (each.cast(i32) + shift).cast(dtype)) if shift else x, zero.cast(i32) + shift
+
+
 @onnx_op("MatMulInteger")
 def matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
-    return matrix_product(_centred(a, a_zero and _by_row(a_zero)), _centred(b, b_zero), full([], 0, i32))
+    """Unsigned by signed bytes multiply fastest, so the zero points go into the sums' initial values."""
+    a_zero = a_zero and _by_row(a_zero)
+    if min(a.rank, b.rank) < 2:
+        return matrix_product(_centred(a, a_zero), _centred(b, b_zero), full([], 0, i32))
+    (a, a_zero), (b, b_zero) = _as_bytes(a, a_zero, u8), _as_bytes(b, b_zero, i8)
+    initial = -a_zero * b.cast(i32).sum(-2, keepdims=True)
+    if not b_zero.is_known or b_zero.array.any():
+        initial -= b_zero * (a.cast(i32) - a_zero).sum(-1, keepdims=True)
+    return matrix_product(a, b, initial)
 
 
 @onnx_op("QLinearMatMul")

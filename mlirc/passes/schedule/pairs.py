@@ -1,10 +1,13 @@
-"""`krnl.dot_pairs`, in the form that LLVM knows as one instruction."""
+"""`krnl.dot_pairs` and `krnl.dot_quads`, in the forms that LLVM knows as one instruction."""
 
 from __future__ import annotations
 
+from typing import Any
+
 from mlirc.dialects import arith, krnl, vector
-from mlirc.ir import Builder, Value
-from mlirc.ir.types import VectorType, i16, i32
+from mlirc.ir import Builder, Value, registry
+from mlirc.ir.types import VectorType, i8, i16, i32
+from mlirc.passes.machine import QUADS_INTRINSIC
 from mlirc.rewrite import Lowering
 
 pairs = Lowering()
@@ -22,3 +25,16 @@ def _dot_pairs(op: krnl.DotPairs, b: Builder) -> Value:
     products = left * right
     even, odd = (b(vector.Shuffle, products, products, mask=range(n, wide.size, 2), type=type) for n in (0, 1))
     return even + odd
+
+
+@pairs(krnl.DotQuads)
+def _dot_quads(op: krnl.DotQuads, b: Builder) -> Value:
+    total = op.total
+    if total.type is VectorType((op.lanes,), i32):
+        factors = [b(vector.BitCast, each, type=VectorType((4 * op.lanes,), i8)) for each in (op.lhs, op.rhs)]
+        call: Any = registry.find_op("llvm.call_intrinsic")
+        fields = {"intrin": f"{QUADS_INTRINSIC}.{32 * op.lanes}", "op_bundle_sizes": ()}
+        return b(call.cls, [total, *factors], [], type=total.type, **fields)
+    for shift in range(0, 32, 8):
+        total += (b(arith.ShRUI, op.lhs, shift) & 0xFF) * b(arith.ShRSI, b(arith.ShLI, op.rhs, 24 - shift), 24)
+    return total

@@ -1,11 +1,13 @@
-"""Halves the depth of a product of narrow integers, for processors that multiply two pairs in each 32-bit lane."""
+"""Shortens the depth of a product of narrow integers, for processors that multiply two or four in a 32-bit lane."""
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from mlirc.dialects import arith, krnl, linalg, tensor, views
-from mlirc.dialects.arith.operators import remainder, tiles
+from mlirc.dialects.arith.operators import tiles
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.affine import AffineMap, dims
 from mlirc.ir.elements import Blob, DenseAttr, ResourceAttr
@@ -45,43 +47,56 @@ def _paired_loop(op: linalg.Structured) -> int | None:
     return max((loop for loop in candidates if sizes[loop] > 1), key=sizes.__getitem__, default=None)
 
 
-def _paired_constant(b: Builder, contents: Any, axis: int, is_signed: bool) -> Value:
+def _grouped_constant(b: Builder, contents: Any, axis: int, is_signed: bool, count: int) -> Value:
     import numpy
 
     type = contents.type
     array = numpy.frombuffer(contents.data, f"{'i' if is_signed else 'u'}{byte_size(type.element)}")
     array = numpy.moveaxis(numpy.broadcast_to(array, type.size).reshape(type.shape), axis, -1)
-    even = numpy.zeros((*array.shape[:-1], array.shape[-1] + array.shape[-1] % 2), "<i2")
-    even[..., : array.shape[-1]] = array
-    pairs = numpy.ascontiguousarray(numpy.moveaxis(even.view("<i4"), -1, axis))
-    value = ResourceAttr(TensorType(pairs.shape, i32), Blob("pairs", pairs.reshape(-1).view("u1")))
+    whole = numpy.zeros((*array.shape[:-1], tiles(array.shape[-1], count) * count), f"<i{4 // count}")
+    whole[..., : array.shape[-1]] = array
+    groups = numpy.ascontiguousarray(numpy.moveaxis(whole.view("<i4"), -1, axis))
+    value = ResourceAttr(TensorType(groups.shape, i32), Blob("pairs", groups.reshape(-1).view("u1")))
     return b(arith.Constant, value=value)
 
 
-def _paired(b: Builder, value: Value, axis: int, extension: Op) -> Value:
+def _grouped(b: Builder, value: Value, axis: int, extension: Op, count: int) -> Value:
+    """With `count` neighbours along `axis` in each i32."""
     if isinstance(value.constant, DenseAttr | ResourceAttr) and value.constant.data is not None and value.type.size:
-        return _paired_constant(b, value.constant, axis, isinstance(extension, arith.ExtSI))
-    sizes, rank = views.sizes(b, value), value.type.rank
-    if (odd := remainder(sizes[axis], 2)) != 0:
-        value = tensor.pad(b, value, [0] * rank, [odd if n == axis else 0 for n in range(rank)], 0)
-    sizes[axis] = tiles(sizes[axis], 2)
-    halves = ([each * 2 + half if n == axis else each for n, each in enumerate(dims(rank))] for half in (0, 1))
-    maps = [AffineMap.of(rank, each) for each in (*halves, dims(rank))]
+        return _grouped_constant(b, value.constant, axis, isinstance(extension, arith.ExtSI), count)
+    sizes, rank, bits = views.sizes(b, value), value.type.rank, 32 // count
+    groups = tiles(sizes[axis], count)
+    if (missing := groups * count - sizes[axis]) != 0:
+        value = tensor.pad(b, value, [0] * rank, [missing if n == axis else 0 for n in range(rank)], 0)
+    sizes[axis] = groups
+    parts = ([each * count + part if n == axis else each for n, each in enumerate(dims(rank))] for part in range(count))
+    maps = [AffineMap.of(rank, each) for each in (*parts, dims(rank))]
 
-    def join(low: Value, high: Value, _: Value) -> Value:
-        low, high = (b(type(extension), each, type=i32) for each in (low, high))
-        return (low & 0xFFFF) | b(arith.ShLI, high, 16)
+    def join(*elements: Value) -> Value:
+        fields = (b(type(extension), each, type=i32) & (1 << bits) - 1 for each in elements[:count])
+        return reduce(or_, (b(arith.ShLI, each, n * bits) for n, each in enumerate(fields)))
 
-    return linalg.generic(b, [value, value], [tensor.empty(b, sizes, i32)], maps, ["parallel"] * rank, join).result
+    return linalg.generic(b, [value] * count, [tensor.empty(b, sizes, i32)], maps, ["parallel"] * rank, join).result
 
 
-def linalg_pair_products(root: Op) -> None:
-    """Store the 8-bit and 16-bit factors of a sum of 32-bit products in pairs, and multiply a pair at a time."""
+def _regroup(b: Builder, op: linalg.Structured, extensions: list[Op], loop: int, quad_lanes: int) -> None:
+    kinds = [(type(each), each.operand_types[0]) for each in extensions]
+    count = 4 if quad_lanes and {*kinds} == {(arith.ExtUI, i8), (arith.ExtSI, i8)} else 2
+
+    def body(x: Value, y: Value, total: Value) -> Value:
+        if count == 2:
+            return total + b(krnl.DotPairs, x, y)
+        return b(krnl.DotQuads, total, *((x, y) if kinds[0][0] is arith.ExtUI else (y, x)), lanes=quad_lanes)
+
+    operands = zip(op.inputs, op.loop_sources()[loop], extensions, strict=True)
+    inputs = [_grouped(b, value, axis, extension, count) for value, (_, axis), extension in operands]
+    op.replace(linalg.generic(b, inputs, op.outputs, op.indexing_maps, op.iterator_types, body))
+
+
+def linalg_pair_products(root: Op, *, quad_lanes: int = 0) -> None:
+    """Multiply 8-bit and 16-bit factors a pair at a time. With `quad_lanes`, unsigned by signed bytes go in fours."""
     b = Builder(root)
     for op in filter(can_reorder, root.walk(linalg.Structured)):
         if (extensions := _extensions(op)) and (loop := _paired_loop(op)) is not None:
             b.before(op)
-            operands = zip(op.inputs, op.loop_sources()[loop], extensions, strict=True)
-            inputs = [_paired(b, value, axis, extension) for value, (_, axis), extension in operands]
-            shape = op.outputs, op.indexing_maps, op.iterator_types
-            op.replace(linalg.generic(b, inputs, *shape, lambda x, y, total: total + b(krnl.DotPairs, x, y)))
+            _regroup(b, op, extensions, loop, quad_lanes)
