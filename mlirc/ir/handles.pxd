@@ -2,11 +2,12 @@ from cpython.ref cimport PyObject
 from libc.stdint cimport uint32_t
 
 from mlirc.ir.interned cimport Interned
+from mlirc.ir.operable cimport Operable
 from mlirc.ir.schema cimport Field
 from mlirc.ir.storage cimport Arena, BlockData, Handle, OpData, RegionData, ValueData
 
 
-cdef class Value(Handle):
+cdef class Value(Operable):
     pass
 
 

@@ -3,9 +3,9 @@
 cimport cython
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
-from libc.string cimport memset
 
-from mlirc.ir.schema cimport SYMBOL, SYMBOL_TABLE, UNREGISTERED, OpInfo, info_numbered
+from mlirc.ir.census cimport live_kinds, op_names_in, value_types_in
+from mlirc.ir.schema cimport SYMBOL, SYMBOL_TABLE, UNREGISTERED, OpInfo
 from mlirc.ir.storage cimport (
     LOCATION_ATTRIBUTE, MAX_NESTING, Use, attributes_of, defining_block, defining_op, is_unused, keep, next_in_preorder,
     holds_constant, parent_op, regions_of, results_of, successor, successors_of, traits_of,
@@ -210,31 +210,9 @@ cdef list users_of(Arena arena, ValueData* value):
     return users
 
 
-cdef list live_kinds(Arena arena):
-    """At least those of the ops in the module, which lets a search of all of it end early."""
-    cdef size_t serial
-    return [info_numbered(serial) for serial in range(arena.kind_count) if arena.op_counts[serial]]
-
-
-cdef struct Seen:
-    PyObject* lately[256]
-
-
-cdef inline bint is_new(Seen* seen, PyObject* held) noexcept:
-    """False only for what was seen before: a filter in front of a set."""
-    cdef PyObject** slot = seen.lately + (<size_t>held >> 4) % 251
-    cdef bint fresh = slot[0] != held
-    slot[0] = held
-    return fresh
-
-
-cdef object operate(str name, left, right):
-    return getattr(service("operators"), name)(left, right)
-
-
 @cython.no_gc
 @cython.final
-cdef class Value(Handle):
+cdef class Value(Operable):
     @property
     def type(self):
         return <object>(<ValueData*>node_of(self)).type
@@ -308,85 +286,6 @@ cdef class Value(Handle):
             return "<erased Value>"
         origin = "argument" if self.op is None else f"{self.op.name} result"
         return f"<{origin} {self.index}: {self.type}>"
-
-    def __add__(self, other):
-        return operate("add", self, other)
-
-    def __radd__(self, other):
-        return operate("add", other, self)
-
-    def __sub__(self, other):
-        return operate("subtract", self, other)
-
-    def __rsub__(self, other):
-        return operate("subtract", other, self)
-
-    def __mul__(self, other):
-        return operate("multiply", self, other)
-
-    def __rmul__(self, other):
-        return operate("multiply", other, self)
-
-    def __truediv__(self, other):
-        return operate("divide", self, other)
-
-    def __rtruediv__(self, other):
-        return operate("divide", other, self)
-
-    def __floordiv__(self, other):
-        return operate("floor_divide", self, other)
-
-    def __rfloordiv__(self, other):
-        return operate("floor_divide", other, self)
-
-    def __mod__(self, other):
-        return operate("modulo", self, other)
-
-    def __rmod__(self, other):
-        return operate("modulo", other, self)
-
-    def __and__(self, other):
-        return operate("bitwise_and", self, other)
-
-    def __or__(self, other):
-        return operate("bitwise_or", self, other)
-
-    def __xor__(self, other):
-        return operate("bitwise_xor", self, other)
-
-    def __lt__(self, other):
-        return service("building").compared(self, "<", other)
-
-    def __le__(self, other):
-        return service("building").compared(self, "<=", other)
-
-    def __gt__(self, other):
-        return service("building").compared(self, ">", other)
-
-    def __ge__(self, other):
-        return service("building").compared(self, ">=", other)
-
-    def __hash__(self):
-        return <Py_ssize_t><void*>self >> 4
-
-    def equals(self, other):
-        return service("building").compared(self, "==", other)
-
-    @property
-    def shape(self):
-        return service("building").shape(self)
-
-    def __getitem__(self, at):
-        return service("building").element(self, at)
-
-    def __setitem__(self, at, element):
-        service("building").set_element(self, at, element)
-
-    def __iter__(self):
-        raise TypeError("a Value is not a sequence")
-
-    def __neg__(self):
-        return service("operators").negate(self)
 
 
 @cython.no_gc
@@ -530,41 +429,13 @@ cdef class Operation(Handle):
         return found
 
     def op_names(self):
-        cdef OpData* root = <OpData*>node_of(self)
-        cdef OpData* op = root
-        cdef Seen seen
-        cdef set found = set()
-        cdef Py_ssize_t possible = len(live_kinds(self.arena)) if root.parent == NULL else -1
-        memset(&seen, 0, sizeof(seen))
-        while op != NULL and len(found) != possible:
-            if is_new(&seen, op.info):
-                found.add((<OpInfo>op.info).name)
-            op = next_in_preorder(op, root)
-        return found
+        return op_names_in(self.arena, <OpData*>node_of(self))
 
     def dialects(self):
         return {name.partition(".")[0] for name in self.op_names()}
 
     def value_types(self):
-        cdef OpData* root = <OpData*>node_of(self)
-        cdef OpData* op = root
-        cdef BlockData* block
-        cdef Seen seen
-        cdef set found = set()
-        cdef Py_ssize_t i, j
-        memset(&seen, 0, sizeof(seen))
-        while op != NULL:
-            for i in range(op.result_count):
-                if is_new(&seen, results_of(op)[i].type):
-                    found.add(<object>results_of(op)[i].type)
-            for i in range(op.region_count):
-                block = regions_of(op)[i].first
-                while block != NULL:
-                    for j in range(block.argument_count):
-                        found.add(<object>block.arguments[j].type)
-                    block = block.next
-            op = next_in_preorder(op, root)
-        return found
+        return value_types_in(<OpData*>node_of(self))
 
     def lookup(self, str name not None):
         return op_handle(self.arena, find_symbol(self.arena, <OpData*>node_of(self), name))

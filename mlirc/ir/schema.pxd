@@ -19,7 +19,7 @@ cdef enum Arity:
     MANY
 
 # The meaning of each is in traits.py.
-cdef enum Trait:
+cpdef enum:
     PURE = 1 << 0
     READS_ONLY = 1 << 1
     ALLOCATES = 1 << 2

@@ -4,6 +4,21 @@ from typing import Any
 from mlirc.ir.attribute import Attribute, Type
 from mlirc.ir.op import Op
 
+PURE: int
+READS_ONLY: int
+ALLOCATES: int
+RECURSIVE_EFFECTS: int
+PURE_ON_TENSORS: int
+TERMINATOR: int
+NO_TERMINATOR: int
+ISOLATED: int
+GRAPH_REGIONS: int
+SYMBOL: int
+SYMBOL_TABLE: int
+COMMUTATIVE: int
+CONSTANT: int
+UNREGISTERED: int
+
 class Derivation:
     """How a field's type follows from other fields. With no function, it is the source's type."""
 

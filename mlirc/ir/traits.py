@@ -1,31 +1,33 @@
 """Facts about an op that generic code acts on. Combine them with `|`.
 
-An op with none of the first five may read and write any memory. The low bits are repeated in schema.pxd.
+An op with none of the first five may read and write any memory. The core acts on those from `schema`.
 """
 
-PURE = 1 << 0
+from mlirc.ir import schema
+
+PURE = schema.PURE
 """Touches no memory: removed if unused, merged with its equals."""
-READS_ONLY = 1 << 1
-ALLOCATES = 1 << 2
+READS_ONLY = schema.READS_ONLY
+ALLOCATES = schema.ALLOCATES
 """Its only effect is the fresh memory that it returns."""
-RECURSIVE_EFFECTS = 1 << 3
+RECURSIVE_EFFECTS = schema.RECURSIVE_EFFECTS
 """Has the effects of the ops in its regions."""
-PURE_ON_TENSORS = 1 << 4
+PURE_ON_TENSORS = schema.PURE_ON_TENSORS
 """Where no operand is memory, its effects are those of the ops in its regions."""
-TERMINATOR = 1 << 5
-NO_TERMINATOR = 1 << 6
+TERMINATOR = schema.TERMINATOR
+NO_TERMINATOR = schema.NO_TERMINATOR
 """Its blocks need no terminator."""
-ISOLATED = 1 << 7
+ISOLATED = schema.ISOLATED
 """Its regions use no value from outside."""
-GRAPH_REGIONS = 1 << 8
+GRAPH_REGIONS = schema.GRAPH_REGIONS
 """A use in its regions may come before the definition."""
-SYMBOL = 1 << 9
+SYMBOL = schema.SYMBOL
 """Its `sym_name` attribute names it in the enclosing symbol table."""
-SYMBOL_TABLE = 1 << 10
-COMMUTATIVE = 1 << 11
-CONSTANT = 1 << 12
+SYMBOL_TABLE = schema.SYMBOL_TABLE
+COMMUTATIVE = schema.COMMUTATIVE
+CONSTANT = schema.CONSTANT
 """Its first attribute is the value of its one result."""
-UNREGISTERED = 1 << 13
+UNREGISTERED = schema.UNREGISTERED
 
 ELEMENTWISE = 1 << 16
 """On vectors and tensors it does to each element what it does to a scalar."""

@@ -17,6 +17,9 @@ FOUND = {
     "quadruple precision": """func.func @f(%x: complex<f128>) -> complex<f128> {
         %r = complex.sqrt %x fastmath<nnan,ninf> : complex<f128> return %r : complex<f128> }""",
     "wide floats": "func.func private @f() attributes {a = 0x7F800001 : f128, b = 0x3FFF8000000000000001 : f80}",
+    "the least offset": """func.func @f(%t: tensor<8xi8>) -> tensor<2xi8> {
+        %c = arith.constant -9223372036854775808 : index
+        %r = tensor.extract_slice %t[%c] [2] [1] : tensor<8xi8> to tensor<2xi8> return %r : tensor<2xi8> }""",
     "comdat": """llvm.comdat @c { llvm.comdat_selector @s samesize }
         llvm.mlir.global constant @g(1 : i64) comdat(@c::@s) : i64""",
     "pointer lanes": """func.func @f(%p: !llvm.ptr) -> vector<2x!llvm.ptr> {

@@ -18,9 +18,10 @@ Index = Value | int
 
 
 def known(value: Any) -> Any:
-    """The Python integer for an index constant; anything else unchanged."""
+    """The Python integer for an index constant; anything else unchanged. The least one stands for `?` in lists."""
     constant = value.constant if isinstance(value, Value) else None
-    return constant.value if isinstance(constant, IntegerAttr) and constant.type is index else value
+    is_known = isinstance(constant, IntegerAttr) and constant.type is index and constant.value != -1 << 63
+    return constant.value if is_known else value  # type: ignore[union-attr]
 
 
 def as_value(b: Builder, value: Any, type: Type = index) -> Value:

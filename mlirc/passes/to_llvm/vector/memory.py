@@ -89,7 +89,7 @@ def masked_access(op: Op, b: Builder) -> Any:
 @lowering(vector.TypeCast)
 def type_cast(op: vector.TypeCast, b: Builder) -> Value:
     old, new = op.memref.type, op.result.type
-    is_repacked = type(old.element) is not type(new.element) and element_of(new.element).width % 8
+    is_repacked = type(old.element) is not type(new.element) and getattr(element_of(new.element), "width", 0) % 8
     if is_repacked or old.size * byte_size(old.element) != new.size * byte_size(new.element):
         raise NotImplementedError(f"'{new.element}' is not laid out in memory as its elements are")
     source = descriptor(b, op.memref)

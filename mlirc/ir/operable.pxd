@@ -1,0 +1,5 @@
+from mlirc.ir.storage cimport Handle
+
+
+cdef class Operable(Handle):
+    pass
