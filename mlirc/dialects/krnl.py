@@ -28,7 +28,7 @@ from mlirc.ir import (
 )
 from mlirc.ir.affine import AffineMap, symbol
 from mlirc.ir.constraints import Constraint, RankedMemRef
-from mlirc.ir.kinds import ArrayOf, Map, Number, Symbol
+from mlirc.ir.kinds import ArrayOf, Map, Number, Symbol, Unit
 from mlirc.ir.traits import ELEMENTWISE, PURE, RECURSIVE_EFFECTS, TERMINATOR
 from mlirc.ir.types import VectorType, i1, i32, i64, index
 
@@ -140,7 +140,9 @@ class Before(Section, name="krnl.before"):
 
 
 class After(Section, name="krnl.after"):
-    pass
+    """With `last_use`, nothing later reads the accumulator, so it need not be stored."""
+
+    last_use = Attr(Unit)
 
 
 def _indices(loops: tuple[Type, ...]) -> tuple[Type, ...]:
@@ -320,7 +322,7 @@ class Nest:
 
 
 @contextmanager
-def section(b: Builder, cls: type[Section], *condition: Value) -> Iterator[None]:
-    with b.at_end(b.op(cls, *condition).body.add_block()):
+def section(b: Builder, cls: type[Section], *condition: Value, **fields: Any) -> Iterator[None]:
+    with b.at_end(b.op(cls, *condition, **fields).body.add_block()):
         yield
         b.op(Terminate)

@@ -124,7 +124,8 @@ class AffineExpr(Attribute):
 
 
 def constant(value: int) -> AffineExpr:
-    return AffineExpr("const", value, None)
+    """It wraps around, as an index does."""
+    return AffineExpr("const", (value + (1 << 63)) % (1 << 64) - (1 << 63), None)
 
 
 def dim(position: int) -> AffineExpr:

@@ -16,7 +16,7 @@ from mlirc.ir import CompileError, Type, Value
 from mlirc.ir.affine import AffineExpr, AffineMap, as_expr, dim, dims
 from mlirc.ir.types import TensorType, i1, i8, i16, i32, i64
 from mlirc.onnx import scalars
-from mlirc.onnx.elements import as_array, limits, np, signless, u8
+from mlirc.onnx.elements import as_array, is_float, limits, np, signless, u8
 from mlirc.onnx.scalars import ManyValues, Operators, Scalar, scalar
 from mlirc.onnx.scope import Shape, broadcast_shape, canonical, extent, product, require, same, scope, spell_shape
 from mlirc.onnx.sources import Computed, Constant, Listed, Positions, Source, regrouped, tensor_type
@@ -411,9 +411,29 @@ def contract(left: Tensor, right: Tensor, axes: Sequence[int], initial: Tensor |
     kept = [size for axis, size in enumerate(left.shape) if axis not in axes]
     left, right = _widened_source(left), _widened_source(right)
     start = initial.widen().broadcast_to(kept) if initial else full(kept, 0, left.dtype)
+    if (folded := _folded_products(left, right, axes)) is not None:
+        return (start + known(folded, start.dtype)).cast(dtype)
     return loops(
         lambda a, b, total: total + a.cast(total.dtype) * b.cast(total.dtype), [left, right], axes, start
     ).cast(dtype)
+
+
+def _folded_products(left: Tensor, right: Tensor, axes: Sequence[int]) -> Any:
+    """For constant floats that are read through no window, if the sums take no more room than they do."""
+    if not all(x.is_known and x.source.is_constant and is_float(x.dtype) for x in (left, right)):
+        return None
+    loops = range(left.rank)
+    kept = [axis for axis in loops if axis not in axes]
+    room = max(MOST_FOLDED, left.source.array.size + right.source.array.size)
+    if (
+        any(each.right for each in left.subscripts + right.subscripts)
+        or not 0 < prod(left.shape[n] for n in kept) <= room
+    ):
+        return None
+    if 0 in left.shape or not {*axes} <= left._varying_axes() & right._varying_axes():
+        return None
+    with np.errstate(all="ignore"):  # in f64, so that BLAS's order of sums hardly shows
+        return np.einsum(left._grid().astype("f8"), loops, right._grid().astype("f8"), loops, kept, optimize=True)
 
 
 def _widened_source(x: Tensor) -> Tensor:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 from mlirc.ir import Attribute, Op, Type
 from mlirc.ir.types import IntegerType, RankedType, VectorType
 
 MOST_DIMENSIONS = 64
+MOST_ELEMENTS = (1 << 63) - 1
 MOST_VECTOR_ELEMENTS = 16384
 MOST_INTEGER_BITS = 4096
 
@@ -28,6 +30,8 @@ def _excess(type: Any) -> str | None:
         return f"an integer of {type.width} bits, but those that compile have 1 to {MOST_INTEGER_BITS}"
     if isinstance(type, RankedType) and type.rank > MOST_DIMENSIONS:
         return f"a rank of {type.rank}, but the limit is {MOST_DIMENSIONS}"
+    if isinstance(type, RankedType) and prod(filter(None, type.shape)) > MOST_ELEMENTS:
+        return f"sizes whose product is over the limit of {MOST_ELEMENTS}"
     if isinstance(type, VectorType) and type.size > MOST_VECTOR_ELEMENTS:
         return f"a vector of {type.size} elements, but the limit is {MOST_VECTOR_ELEMENTS}"
     return next(filter(None, map(_excess, _types_in(type.params))), None)

@@ -20,6 +20,8 @@ FOUND = {
     "the least offset": """func.func @f(%t: tensor<8xi8>) -> tensor<2xi8> {
         %c = arith.constant -9223372036854775808 : index
         %r = tensor.extract_slice %t[%c] [2] [1] : tensor<8xi8> to tensor<2xi8> return %r : tensor<2xi8> }""",
+    "an index that overflows": "func.func private @f() attributes {s = affine_set<(i) : (i == -9223372036854775808)>}",
+    "too large to index": "func.func @f(%t: tensor<9223372036854775807x3xi8>) { return }",
     "comdat": """llvm.comdat @c { llvm.comdat_selector @s samesize }
         llvm.mlir.global constant @g(1 : i64) comdat(@c::@s) : i64""",
     "pointer lanes": """func.func @f(%p: !llvm.ptr) -> vector<2x!llvm.ptr> {

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.special
 
-from mlirc.onnx import InferenceSession
+from mlirc.onnx import InferenceSession, import_model
 from mlirc.runtime import ExecutionError, live_allocations
 from tests.onnx.graphs import assert_matches, model, node, random
 
@@ -131,3 +131,12 @@ def test_sigmoid_is_good_to_four_ulp_everywhere():
     (got,) = InferenceSession(model([node("Sigmoid", "x")], {"x": x})).run(None, {"x": x})
     exact = scipy.special.expit(x.astype("f8"))
     assert np.max(np.abs(got - exact) / np.spacing(exact.astype("f4"))) <= 4
+
+
+@pytest.mark.parametrize("shapes", [((2, 1, 30, 40), (3, 40, 5)), ((40,), (40, 7)), ((3, 1), (1, 7))], ids=str)
+def test_a_product_of_constants_is_folded(shapes):
+    weights, feed = {name: random(*shape) for name, shape in zip("ab", shapes, strict=True)}, {"x": random(1)}
+    proto = model([node("MatMul", "a b", "c"), node("Add", "c x")], feed, weights)
+    assert_matches(proto, feed)
+    (module := import_model(proto)).run_passes("convert-onnx-to-linalg")
+    assert "reduction" not in str(module)

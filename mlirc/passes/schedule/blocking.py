@@ -34,5 +34,3 @@ def _rows_cost(rows: int, height: int, vectors: int) -> float:
         return max(tile_height * vectors, SUMS_IN_FLIGHT) + vectors / 4
 
     return whole * cost(height) + (cost(rest) if rest else 0)
-
-

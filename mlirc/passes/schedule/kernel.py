@@ -67,6 +67,8 @@ class Kernel:
         self, b: Builder, op: linalg.Structured, before: Any, after: Any, machine: Machine, parallel: bool
     ) -> None:
         self.sections = {cls: each for cls, each in ((krnl.Before, before), (krnl.After, after)) if each}
+        self.keeps_output = True
+        """Whether anything but the section after it reads the output."""
         self.op = op
         self.machine = machine
         self.extents: list[Index] = list(map(known, op.loop_ranges(b)))
@@ -140,7 +142,8 @@ class Kernel:
         """
         emit_point(b, self.op, indices, moved)
         for cls, op in self.sections.items():
-            with krnl.section(b, cls, *[is_first] if isinstance(is_first, Value) and cls is krnl.Before else ()):
+            condition = [is_first] if isinstance(is_first, Value) and cls is krnl.Before else []
+            with krnl.section(b, cls, *condition, **{"last_use": not self.keeps_output} if cls is krnl.After else {}):
                 emit_point(b, op, indices[: len(self.parallels)])
 
     def finish(self, b: Builder, indices: Sequence[Index], sum: Value) -> list[tuple[Value, Value, list[Value]]]:
@@ -158,7 +161,8 @@ class Kernel:
             return op.inline_body(b, indices, load)[0]
 
         total = (computed(before, None) if before else b(memref.Load, *_place(b, self.op, -1, indices))) + sum
-        stores = [] if after and after.outputs[0] is output else [(total, *_place(b, self.op, -1, indices))]
+        is_needless = after and (after.outputs[0] is output or not self.keeps_output)
+        stores = [] if is_needless else [(total, *_place(b, self.op, -1, indices))]
         return [*stores, (computed(after, total), *_place(b, after, -1, indices))] if after else stores
 
     def grain(self, tasks: Index, cost_of_each: Index) -> Index | None:

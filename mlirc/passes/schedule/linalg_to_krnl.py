@@ -16,7 +16,7 @@ from mlirc.passes.schedule.borders import fill_border, find_borders
 from mlirc.passes.schedule.contraction import allow_fused_multiply_add, as_contraction
 from mlirc.passes.schedule.kernel import Kernel, has_unknown_row_stride
 from mlirc.passes.schedule.merging import merge_loops, order_loops
-from mlirc.passes.schedule.neighbours import bring_finisher, bring_initializer, can_have_neighbours
+from mlirc.passes.schedule.neighbours import bring_finisher, bring_initializer, can_have_neighbours, is_private_to
 from mlirc.passes.schedule.row_blocks import run_in_row_blocks
 from mlirc.passes.schedule.streaming import schedule_streaming
 from mlirc.passes.schedule.timing import timed
@@ -69,8 +69,10 @@ def _strided_copy_as_linalg(b: Builder, op: memref.Copy) -> None:
 
 def _schedule(b: Builder, op: linalg.Structured, machine: Machine, parallel: bool) -> None:
     before = after = None
+    keeps_output = True
     if can_have_neighbours(op):
         before, after = bring_initializer(op), bring_finisher(op)
+        keeps_output = not (after and is_private_to(op.outputs[0], [before, op, after]))
         if before:
             before.move_before(op)
             before = order_loops(b, before)
@@ -81,6 +83,7 @@ def _schedule(b: Builder, op: linalg.Structured, machine: Machine, parallel: boo
 
     def schedule(parts: Sequence[linalg.Structured]) -> tuple[()]:
         kernel = Kernel(b, parts[bool(before)], before and parts[0], after and parts[-1], machine, parallel)
+        kernel.keeps_output = keeps_output
         allow_fused_multiply_add(kernel)
         contraction = as_winograd(b, kernel) or as_contraction(b, kernel)
         contraction.build() if contraction else schedule_streaming(b, kernel)

@@ -120,3 +120,9 @@ def bring_finisher(op: linalg.Structured) -> linalg.Structured | None:
     for release in releases:
         release.move_after(later)
     return later
+
+
+def is_private_to(buffer: Value, ops: list[Any]) -> bool:
+    """Whether it is allocated for `ops` each time that they run, and nothing else touches its elements."""
+    is_fresh = isinstance(buffer.op, memref.Alloc) and buffer.block is ops[-1].block
+    return is_fresh and all(user in ops or isinstance(user, memref.Dealloc | memref.Dim) for user in buffer.users)

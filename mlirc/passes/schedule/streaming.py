@@ -8,8 +8,8 @@ from typing import Any
 from mlirc.dialects import krnl
 from mlirc.dialects.arith.operators import Index, all_of, compare, maximum, minimum, remainder, tiles
 from mlirc.ir import Builder, Value
-from mlirc.passes.schedule.constants import constant_of, packed_global
 from mlirc.passes.schedule.blocking import even_block
+from mlirc.passes.schedule.constants import constant_of, packed_global
 from mlirc.passes.schedule.kernel import STREAMS, Access, Kernel, can_reassociate
 from mlirc.passes.schedule.lanes import WIDEST_SHUFFLED_STRIDE
 from mlirc.passes.schedule.transposing import MOST_COLUMNS

@@ -78,6 +78,7 @@ class TiledBody:
             for cls in (krnl.Before, krnl.After)
         )
         self.is_first = next((section.condition for section in op.walk(krnl.Before)), None)
+        self.is_last_use = any(section.last_use for section in op.walk(krnl.After))
         self.dims: dict[Any, frozenset[int]] = {each: frozenset([each.index]) for each in self.block.arguments}
         for inner in self.ops + self.before + self.after:
             if inner.regions:
@@ -259,9 +260,15 @@ class Tile:
         initial = initial or self._build(accumulator.load, point)[0]
         return self._widener(point).vector(initial) if self.lane in accumulator.dims else initial
 
+    def _has_no_use_for_memory(self, accumulator: Accumulator) -> bool:
+        after = self.body.after
+        reads = [op for op in after if accumulator.store.memref in op.operands]
+        is_dead = self.body.is_last_use and all(_accesses(op, memref.Load, accumulator) for op in reads)
+        return is_dead or _accesses(after[-1], memref.Store, accumulator)
+
     def _finish(self, accumulator: Accumulator, point: Point, total: Value) -> None:
         after = self.body.after
-        if not (after and _accesses(after[-1], memref.Store, accumulator) and all(map(_is_plain, after[:-1]))):
+        if not (after and all(map(_is_plain, after[:-1])) and self._has_no_use_for_memory(accumulator)):
             self._build(accumulator.store, point, {accumulator.store.operands[0]: total})
         is_current = True
         for op in after:

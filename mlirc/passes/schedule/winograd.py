@@ -15,8 +15,8 @@ from mlirc.dialects import arith, krnl, memref, scf
 from mlirc.dialects.arith.operators import Index, as_value, compare, minimum, quotient, remainder, tiles
 from mlirc.ir import Builder, Value
 from mlirc.ir.types import byte_size, f32, f64
-from mlirc.passes.schedule.constants import aligned_zeros, constant_of, define_global, look_ahead
 from mlirc.passes.schedule.blocking import even_block, register_tile
+from mlirc.passes.schedule.constants import aligned_zeros, constant_of, define_global, look_ahead
 from mlirc.passes.schedule.kernel import Access, Kernel, product_of
 from mlirc.passes.tensor.toom_cook import POINTS, Matrix, transforms
 
