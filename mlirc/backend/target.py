@@ -37,9 +37,7 @@ class Target(NamedTuple):
         return self.triple.partition("-")[0].replace("arm64", "aarch64")
 
     def llvm_machine(self, level: int = 2) -> Any:
-        initialize()
-        target = llvm.Target.from_triple(self.triple)
-        return target.create_target_machine(self.cpu, self.features, min(level, 2), reloc="pic", codemodel="small")
+        return _llvm_machine(self, min(level, 2))
 
     def data_layout(self) -> str:
         return _data_layout(self.triple)
@@ -54,6 +52,14 @@ def initialize() -> None:
     llvm.initialize_all_asmprinters()
     llvm.initialize_native_target()
     llvm.initialize_native_asmparser()
+
+
+@cache
+def _llvm_machine(target: Target, level: int) -> Any:
+    """It is kept, as it builds its tables of instructions on first use. llvmlite's lock guards it."""
+    initialize()
+    kind = llvm.Target.from_triple(target.triple)
+    return kind.create_target_machine(target.cpu, target.features, level, reloc="pic", codemodel="small")
 
 
 @cache
