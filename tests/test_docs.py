@@ -29,6 +29,23 @@ def test_the_python_blocks_run(page):
     assert python("".join(blocks(page, "python")) + "print('done')", cwd=ROOT).endswith("done\n")
 
 
+SETTINGS = {
+    "docs/batch.md": "import mlirc; shutil.copytree(examples, 'kernels')",
+    "docs/onnx.md": """from tests.onnx.graphs import model, node
+x = np.ones(3, 'f')
+open('model.onnx', 'wb').write(model([node('Relu', 'x')], {'x': x}).SerializeToString())""",
+    "docs/sparse.md": """import mlirc
+csr, x, a, b = scipy.sparse.eye_array(3).tocsr(), np.ones(3), np.ones((3, 2)), np.ones((2, 3))""",
+}
+
+
+@pytest.mark.parametrize("page", SETTINGS)
+def test_the_first_python_block_runs_on_the_inputs_that_it_names(tmp_path, page):
+    head = f"import shutil, sys, numpy as np, scipy.sparse\nsys.path.append({str(ROOT)!r})\n"
+    program = f"{head}examples = {str(ROOT / 'examples')!r}\n{SETTINGS[page]}\n{blocks(page, 'python')[0]}print('done')"
+    assert python(program, cwd=tmp_path).endswith("done\n")
+
+
 @pytest.mark.native
 def test_the_tutorial(tmp_path):
     program = "".join(blocks("docs/tutorial.md", "python"))

@@ -15,6 +15,7 @@ from mlirc.syntax.highlighting import LONGEST_LINE, STYLE, highlighted
 from mlirc.syntax.printer import to_bytes
 
 MOST_LINES = 10_000
+MOST_LINES_MATCHED_EXACTLY = 1000  # which takes quadratic time
 _NUMBERED = re.compile(r"[%^][\w$.#-]+|^ +")
 _PAGE_STYLE = """
 :root{color-scheme:light dark} body{font:15px system-ui;max-width:80em;margin:2em auto;padding:0 1em}
@@ -41,7 +42,7 @@ def _lines(text: bytes | bytearray) -> list[str]:
 def _changes(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
     """Each line with its mark. One whose values were only renumbered has not changed."""
     before, after = ([_NUMBERED.sub("", line) for line in lines] for lines in (old, new))
-    matcher = SequenceMatcher(None, before, after)
+    matcher = SequenceMatcher(None, before, after, autojunk=len(after) > MOST_LINES_MATCHED_EXACTLY)
     for tag, old_start, old_end, start, end in matcher.get_opcodes():
         yield from (("-", line) for line in old[old_start:old_end] if tag != "equal")
         yield from ((" " if tag == "equal" else "+", line) for line in new[start:end])

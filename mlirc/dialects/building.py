@@ -6,14 +6,23 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from mlirc.dialects import func, memref, scf, views
+from mlirc.dialects import func, memref, scf, tensor, views
 from mlirc.dialects.arith.operators import Index, as_condition, as_value, compare
 from mlirc.dialects.scf import when
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.traits import ALLOCATION_SCOPE, TERMINATOR
 from mlirc.ir.types import MemRefType, TensorType, VectorType
 
-__all__ = ["Variable", "compared", "element", "function", "loop", "set_element", "shape", "when"]
+__all__ = ["Variable", "compared", "element", "function", "loop", "set_element", "shape", "splat", "when"]
+
+
+def splat(b: Builder, number: float, type: Any, operands: Sequence[Any]) -> Value:
+    """A number as a tensor of dynamic sizes, which are those of another operand."""
+    like = next((each for each in operands if isinstance(each, Value) and each.type is type), None)
+    if like is None or not isinstance(type, TensorType):
+        raise TypeError(f"a number cannot stand for a '{type}' whose sizes no other operand gives")
+    sizes = [size for size, static in zip(views.sizes(b, like), type.shape, strict=True) if static is None]
+    return b(tensor.Splat, b.constant(number, type.element), sizes, type=type)
 
 
 @contextmanager

@@ -121,7 +121,10 @@ cdef int make_constants(Builder builder, Draft draft) except -1:
                 wanted = wanted[i] if type(wanted) is tuple else wanted
                 if wanted is None:
                     raise TypeError(f"the type of the number for '{field.name}' of '{draft.info.name}' is unknown")
-                values[i] = builder.constant(values[i], wanted, draft.info.dialect)
+                if getattr(wanted, "is_static", True):
+                    values[i] = builder.constant(values[i], wanted, draft.info.dialect)
+                else:
+                    values[i] = service("building").splat(builder, values[i], wanted, list(draft.held))
         draft.held[field.index] = values[0] if field.arity == ONE else values
     return 0
 

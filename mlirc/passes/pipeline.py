@@ -140,12 +140,15 @@ STAGES = tuple(_STAGES)
 
 
 def _located(problem: Exception, module: Op) -> InternalError:
-    """At the last op that was in hand."""
+    """At the last op that was in hand. A user's own pattern or pass is named too."""
     from traceback import walk_tb
 
-    held = (each for frame, _ in walk_tb(problem.__traceback__) for each in frame.f_locals.values())
+    steps = list(walk_tb(problem.__traceback__))
+    held = (each for frame, _ in steps for each in frame.f_locals.values())
     op = [module, *(each for each in held if isinstance(each, Op) and not each.is_erased)][-1]
-    return InternalError(f"'{op.name}' op cannot be compiled, as a pass raised {problem!r}", op.location)
+    outside = [step for step in steps if step[0].f_globals.get("__name__", "").partition(".")[0] != "mlirc"]
+    culprit = f"{outside[0][0].f_code.co_filename}:{outside[0][1]}" if outside else "a pass"
+    return InternalError(f"'{op.name}' op cannot be compiled, as {culprit} raised {problem!r}", op.location)
 
 
 def lower(module: Op, options: Options, *, start_after: str | None = None, stop_after: str = "llvm") -> Report:

@@ -10,7 +10,7 @@ from mlirc.ir.handles cimport op_in, replace_op, value_handle
 from mlirc.ir.schema cimport ONE, Field, OpInfo
 from mlirc.ir.storage cimport ValueData, attributes_of, defining_op, results_of, holds_constant
 
-from mlirc.ir.terms import ConstantVariable, Term, Variable
+from mlirc.ir.terms import ConstantVariable, Formula, Term, Variable
 
 cdef enum:
     ANY_VALUE
@@ -19,6 +19,7 @@ cdef enum:
     OPERATION
     FIXED_ATTRIBUTE
     ANY_ATTRIBUTE
+    FORMULA
 
 cdef PyObject* mismatch = NULL  # the innermost node that did not match
 cdef dict numbers = {}  # the `number` of the constants seen lately
@@ -40,6 +41,8 @@ cdef Node compile_term(object term, list variables, list is_attribute, bint bind
             is_attribute.append(field)
         node.slot = variables.index(term)
         node.kind = ANY_ATTRIBUTE if field else ANY_CONSTANT if isinstance(term, ConstantVariable) else ANY_VALUE
+    elif isinstance(term, Formula):
+        node.kind, node.payload = FORMULA, {each: (slot, is_attribute[slot]) for slot, each in enumerate(variables)}
     elif field is not None:
         node.kind, node.payload = FIXED_ATTRIBUTE, encode(field, term)
     elif isinstance(term, Term):
@@ -115,11 +118,22 @@ cdef bint matches_op(Node node, OpData* op, void** bound) except -1:
     return True
 
 
+cdef object evaluate(object term, dict places, void** bound):
+    if isinstance(term, Formula):
+        return term.function(*[evaluate(each, places, bound) for each in term.operands])
+    if not isinstance(term, Variable):
+        return term
+    slot, field = places[term]
+    return field.attribute_kind.decode(<object>bound[<int>slot])
+
+
 cdef object build(Node node, Builder builder, void** bound, object type):
     """`type` is that of the root's result: the type of the outermost op, and of any that cannot derive its own."""
     cdef Node child
     if node.kind == ANY_VALUE or node.kind == ANY_CONSTANT:
         return value_handle(builder.arena, <ValueData*>bound[node.slot])
+    if node.kind == FORMULA:
+        return evaluate(node.term, node.payload, bound)
     if node.kind != OPERATION:
         return <object>bound[node.slot] if node.kind == ANY_ATTRIBUTE else node.payload
     cdef OpInfo info = <OpInfo>node.payload

@@ -79,6 +79,8 @@ def test_a_pass_becomes_a_flag(tmp_path):
         ('class T(Type, name="mine.t"): size: list', "'size' must be"),
         ("Neg(x) >> y", "not in the pattern"),
         ("Neg(x, y) >> x", "takes 1 operands"),
+        ("Neg(x) >> Neg(x + 1)", "name the op"),
+        ("Neg(x) >> -x", "only an attribute"),
         ("Rules(Neg(x))", "pattern >> replacement"),
         ("class A(:", "SyntaxError"),
     ],
@@ -87,6 +89,41 @@ def test_a_mistake_is_reported_where_it_is_written(tmp_path, mistake, message):
     (tmp_path / "p.py").write_text(HEAD + mistake)
     done = command("opt", "--load", "p.py", cwd=tmp_path)
     assert done.returncode == 1 and done.stderr.startswith("p.py:6:") and message in done.stderr
+
+
+def test_a_pattern_that_raises_is_named_with_the_op(tmp_path):
+    (tmp_path / "p.py").write_text(HEAD + "mine.lowering = Lowering((Neg, lambda op, b: op.missing))")
+    text = 'func.func @main(%x: i32) -> i32 {\n  %y = "mine.neg"(%x) : (i32) -> i32\n  return %y : i32\n}'
+    done = command("run", "-", "--load", "p.py", stdin=text, cwd=tmp_path)
+    assert done.stderr.startswith("<stdin>:2:8: error: 'mine.neg'") and "p.py:6 raised AttributeError" in done.stderr
+
+
+def test_a_dialect_on_tensors_whose_rule_computes_an_attribute():
+    assert (
+        python("""
+import numpy as np, mlirc
+from mlirc.dialects import tensor
+from mlirc.ir import *
+from mlirc.ir.kinds import I64
+from mlirc.ir.traits import PURE
+from mlirc.rewrite import *
+wave, x, m, n = Dialect("wave"), Variable("x"), Variable("m"), Variable("n")
+class Fade(Op, name="wave.fade", traits=PURE):
+    source, by, result = Operand(), Attr(I64), Result(like="source")
+    syntax = "$source `by` $by attr-dict `:` type($source)"
+wave.rules, wave.lowering = Rules(Fade(Fade(x, by=m), by=n) >> Fade(x, by=m + n)), Lowering()
+@wave.lowering(Fade)
+def fade(op, b):
+    return tensor.extract_slice(b, tensor.pad(b, op.source, [op.by], [0], 0.0), [0], op.source.shape) * 0.5**op.by
+module = mlirc.parse('''func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
+  %a = wave.fade %x by 1 : tensor<?xf32>
+  %b = wave.fade %a by 2 : tensor<?xf32>
+  return %b : tensor<?xf32> }''')
+module.run_passes("canonicalize")
+print([op.by for op in module.walk(Fade)], mlirc.compile(module)["f"](np.float32([8, 16, 24, 32, 40])))
+""")
+        == "[3] [0. 0. 0. 1. 2.]\n"
+    )
 
 
 def test_an_op_with_no_lowering_is_named_at_its_place(tmp_path):
