@@ -42,6 +42,7 @@ TABLES = {
     ),
     "models": ("model", _model_columns(MODELS)),
     "other models": ("model", _model_columns(OTHER_MODELS)),
+    "ops": ("op", [("op (.*)", "ms", MS), ("op (.*)", "ratio", "onnxruntime")]),
     "opening": ("model", [("open (.*)", "ms", MS), ("open (.*)", "ratio", "onnxruntime")]),
     "batch": (
         "kernels",
@@ -64,6 +65,7 @@ CHARTED = {
     "products": "matrix products / NumPy",
     "models": "models / onnxruntime",
     "other models": "other models / onnxruntime",
+    "ops": "single ops / onnxruntime",
     "sparse": "sparse kernels / SciPy",
 }
 
@@ -100,7 +102,7 @@ def chart(tables, path):
     matplotlib.rcParams |= {"svg.hashsalt": "mlirc", "svg.fonttype": "none"}
     from matplotlib import pyplot
 
-    figure, axes = pyplot.subplots(figsize=(8, 2.8), layout="constrained")
+    figure, axes = pyplot.subplots(figsize=(8, 3.2), layout="constrained")
     for place, name in enumerate(CHARTED):
         ratios = [ratio for row in tables[name].values() for ratio, is_ratio in row.values() if is_ratio]
         axes.scatter(
@@ -108,7 +110,7 @@ def chart(tables, path):
         )
     axes.axvline(1, color="grey", linewidth=1)
     axes.set(xscale="log", xlabel="mlirc's speed over the peer's; a dot for each case", ylim=(len(CHARTED) - 0.5, -0.5))
-    axes.set_xticks(ticks := [0.5, 1, 2, 5, 10, 20], map(str, ticks)), axes.minorticks_off()
+    axes.set_xticks(ticks := [0.2, 0.5, 1, 2, 5, 10, 20], map(str, ticks)), axes.minorticks_off()
     axes.set_yticks(range(len(CHARTED)), CHARTED.values())
     figure.savefig(path, metadata={"Date": None, "Creator": None})
 

@@ -1,9 +1,11 @@
-"""Sums of products of dense and sparse arrays, each compiled as one linalg.generic."""
+"""Sums of products of dense and sparse arrays, compiled as linalg.generic ops."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import combinations
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,7 @@ from mlirc.syntax.grammars import parse_with
 from mlirc.syntax.reading import source_of
 
 _MOST_REMEMBERED = 256
+_WORK_OF_A_CALL = 10_000  # in products
 # By the kind of a dtype: its element type, zero, sum and product.
 _ARITHMETIC = {
     "b": ("i1", "arith.constant 0", "arith.ori", "arith.andi"),
@@ -89,12 +92,11 @@ def _type(kind: _Kind, element: str) -> str:
     return f"tensor<{'?x' * kind.rank}{element}, #sparse_tensor.encoding<{{{fields}}}>>"
 
 
-def _program(terms: Sequence[Term], result: Term, kinds: Sequence[_Kind], dtype: Any) -> str:
+def _program(terms: Sequence[Term], result: Term, kinds: Sequence[_Kind], result_kind: _Kind, dtype: Any) -> str:
     if dtype.kind not in _ARITHMETIC or dtype.itemsize > (16 if dtype.kind == "c" else 8):
         raise TypeError(f"einsum cannot compute with dtype {dtype}")
     widths = {"bits": 8 * dtype.itemsize, "half": 4 * dtype.itemsize}
     element, zero, add, multiply = (each.format(**widths) for each in _ARITHMETIC[dtype.kind])
-    result_kind = _result_kind(terms, kinds, result)
     types, out = [_type(kind, element) for kind in kinds], _type(result_kind, element)
     loops = {letter: f"d{n}" for n, letter in enumerate(dict.fromkeys(each for t in (*terms, result) for each in t))}
     lines = []
@@ -129,8 +131,11 @@ def _program(terms: Sequence[Term], result: Term, kinds: Sequence[_Kind], dtype:
 
 
 @lru_cache(_MOST_REMEMBERED)
-def _compiled(terms: tuple[Term, ...], result: Term, kinds: tuple[_Kind, ...], dtype: Any, threads: int | None) -> Any:
-    program = program_of_text(source_of(_program(terms, result, kinds, dtype), "<einsum>"))
+def _compiled(
+    terms: tuple[Term, ...], result: Term, kinds: tuple[_Kind, ...], out: _Kind | None, dtype: Any, threads: int | None
+) -> Any:
+    text = _program(terms, result, kinds, out or _result_kind(terms, kinds, result), dtype)
+    program = program_of_text(source_of(text, "<einsum>"))
     return load_library(program, threads=threads)["einsum"]
 
 
@@ -164,12 +169,45 @@ def _broadcast(terms: tuple[Term, ...], arrays: Sequence[Any]) -> tuple[Term, ..
     )
 
 
+def _best_pair(terms: Sequence[Term], result: Term, arrays: Sequence[Any]) -> tuple[tuple[int, int], Term] | None:
+    """Two operands to multiply first, and the subscripts of their product, if that saves half of the work."""
+    sizes = {letter: n for term, x in zip(terms, arrays, strict=True) for letter, n in zip(term, x.shape, strict=True)}
+    densities = [x.size / max(prod(x.shape), 1) for x in arrays]  # SciPy's size is that of what is stored
+
+    def work(numbers: Sequence[int], extra: Term = ()) -> float:
+        letters = {letter for n in numbers for letter in terms[n]}.union(extra)
+        return prod(sizes[letter] for letter in letters) * prod(densities[n] for n in numbers)
+
+    best, least = None, work(range(len(terms))) / 2 - _WORK_OF_A_CALL
+    for pair in combinations(range(len(terms)), 2) if least > 0 else ():
+        rest = [n for n in range(len(terms)) if n not in pair]
+        needed = {letter for n in rest for letter in terms[n]}.union(result)
+        kept = tuple(letter for letter in dict.fromkeys(terms[pair[0]] + terms[pair[1]]) if letter in needed)
+        size = max(prod(sizes[letter] for letter in kept), 1)
+        is_sparse = _result_kind([terms[n] for n in pair], [_kind_of(arrays[n]) for n in pair], kept).format
+        stored = min(work(pair), size) if is_sparse else size
+        if (cost := work(pair) + stored + work(rest, kept) * stored / size) < least:
+            best, least = (pair, kept), cost
+    return best
+
+
 def contract(subscripts: str, operands: Sequence[Any], threads: int | None) -> Any:
     arrays = [each if hasattr(each, "tocoo") else np.asarray(each) for each in operands]
     dtype = np.result_type(*[each.dtype for each in arrays])
     signless = np.dtype(f"i{dtype.itemsize}") if dtype.kind == "u" else dtype  # the bits come out the same
     arrays = [each if each.dtype == signless else each.astype(signless) for each in arrays]
     terms, letters = _terms(subscripts, tuple([each.ndim for each in arrays]))
-    result = _compiled(_broadcast(terms, arrays), letters, tuple(map(_kind_of, arrays)), signless, threads)(*arrays)
+    terms = _broadcast(terms, arrays)
+
+    def product(terms: tuple[Term, ...], letters: Term, arrays: Sequence[Any], out: _Kind | None = None) -> Any:
+        return _compiled(terms, letters, tuple(map(_kind_of, arrays)), out, signless, threads)(*arrays)
+
+    out = _result_kind(terms, list(map(_kind_of, arrays)), letters) if len(arrays) > 2 else None
+    while len(arrays) > 2 and (step := _best_pair(terms, letters, arrays)):
+        pair, kept = step
+        partial = product(tuple(terms[n] for n in pair), kept, [arrays[n] for n in pair])
+        terms = (kept, *(term for n, term in enumerate(terms) if n not in pair))
+        arrays = [partial, *(array for n, array in enumerate(arrays) if n not in pair)]
+    result = product(terms, letters, arrays, out)
     result = result if signless is dtype else result.astype(dtype)
     return result if result.ndim else result[()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from mlirc.ir.attribute import Attribute, Show
@@ -293,7 +294,7 @@ class AffineMap(Attribute):
 
     def compose(self, inner: AffineMap) -> AffineMap:
         """This map, which has no symbols, of the results of `inner`."""
-        return AffineMap.of(inner.dimensions, self.evaluate(inner.results), inner.symbols)
+        return _composed(self, inner)
 
     def alias(self) -> str:
         return "map"
@@ -303,6 +304,11 @@ class AffineMap(Attribute):
 
     def spell(self, show: Show) -> str:
         return f"affine_map<{self.spell_bare()}>"
+
+
+@lru_cache(1024)
+def _composed(outer: AffineMap, inner: AffineMap) -> AffineMap:
+    return AffineMap.of(inner.dimensions, outer.evaluate(inner.results), inner.symbols)
 
 
 class IntegerSet(Attribute):

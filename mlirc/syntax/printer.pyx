@@ -38,6 +38,10 @@ cdef class Printer(FormatPrinter):
     cdef bint generic, debug_info
     cdef object spelling
     cdef str default_dialect
+    cdef dict generic_texts  # by an op's kind its quoted name, and by its types its signature
+
+    def __cinit__(self):
+        self.generic_texts = {}
 
     cdef int put_op(self, OpData* op) except -1:
         cdef OpInfo info = <OpInfo>op.info
@@ -112,7 +116,9 @@ cdef class Printer(FormatPrinter):
         cdef uint32_t i
         cdef Field field
         cdef dict properties = {}
-        self.put_text(quoted(info.name))
+        if (name := self.generic_texts.get(info)) is None:
+            name = self.generic_texts[info] = quoted(info.name)
+        self.put_text(name)
         put(self, "(", 1)
         self.put_operands(op.operands, op.operand_count)
         put(self, ")", 1)
@@ -132,7 +138,10 @@ cdef class Printer(FormatPrinter):
         put(self, ")", op.region_count != 0)
         handle = op_handle(self.arena, op)
         # Upstream numbers the aliases in regions and types before those in attributes.
-        signature = f" : ({self.show(handle.operand_types)}) -> {spell_results(handle.result_types, self.show)}"
+        types = handle.operand_types, handle.result_types
+        if (signature := self.generic_texts.get(types)) is None:
+            signature = f" : ({self.show(types[0])}) -> {spell_results(types[1], self.show)}"
+            self.generic_texts[types] = signature
         cdef size_t end = self.size
         if properties:
             put(self, " <", 2)

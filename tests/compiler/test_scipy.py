@@ -196,3 +196,14 @@ def test_einsum_broadcasts_a_size_of_one():
     column, row = np.arange(3.0)[:, None], np.arange(4.0)[None]
     assert (mlirc.einsum("ij,ij,ij->ij", column, a, row).toarray() == column * a.toarray() * row).all()
     assert (mlirc.einsum("ij,ij->i", a[[1]], a) == np.einsum("ij,ij->i", a[[1]].toarray(), a.toarray())).all()
+
+
+@pytest.mark.parametrize("formats", ["---", "s--", "-s-", "s-s", "sss", "ss-"])
+def test_einsum_takes_a_chain_a_pair_at_a_time(formats):
+    """In one nest, the dense chain would take 10^12 products."""
+    rng = np.random.default_rng(0)
+    dense = [(rng.random((1000, 1000)) < (0.004 if each == "s" else 0.5)).astype("f4") for each in formats]
+    arrays = [scipy.sparse.csr_array(x) if each == "s" else x for x, each in zip(dense, formats, strict=True)]
+    result = mlirc.einsum("ij,jk,kl->il", *arrays)
+    assert scipy.sparse.issparse(result) == (formats[0] == formats[2] == "s")
+    assert np.array_equal(dense_of(result), dense[0] @ dense[1] @ dense[2])

@@ -16,6 +16,7 @@ from mlirc.ir.types import ComplexType, TensorType, i1, index
 from mlirc.passes.sparse.flow import Flag, State, either, repeat, zero
 from mlirc.passes.sparse.levels import Node, Stored
 from mlirc.passes.sparse.storage.layout import is_nonzero, level_coordinates, sizes_of_levels
+from mlirc.passes.sparse.transposition import is_transposition, transposed
 
 Visit = Callable[[Sequence[Any], Value, State], State]
 """Builds what is done with one entry, given its coordinates, its value and what the loops carry."""
@@ -207,6 +208,8 @@ def build(b: Builder, type: Any, sizes: Sequence[Index], entries: Entries, order
         raise NotImplementedError("the map of its encoding has symbols")
     if encoding.levels[-1].structure:
         entries = without_zeros(b, entries)
+    if not repeats and is_transposition(type, order):
+        return transposed(b, type, sizes, entries)
     sums_repeats, count = repeats and not may_repeat(type), None
     if sums_repeats or not (order is encoding.dim_to_level or _takes_any_order(type)):
         entries, count = _sorted(b, type, entries, sums_repeats)

@@ -17,7 +17,7 @@ func.func @dense_rows_are_vectorized(%a: !CSR, %b: tensor<8x16xf64>, %c: tensor<
 }
 
 // CHECK-LABEL: @conflicting_orders_are_sorted_out
-// CHECK: sparse_tensor.sort
+// CHECK: sparse_tensor.from_buffers
 // CHECK: scf.while
 // CHECK: sparse_tensor.from_buffers
 func.func @conflicting_orders_are_sorted_out(%a: !CSR, %b: !CSC) -> !CSR {

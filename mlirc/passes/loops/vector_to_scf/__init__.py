@@ -37,7 +37,7 @@ def mask(op: vector.Mask, b: Builder) -> Any:
 lowering: Lowering = straight_line + control.lowering
 
 
-def convert_vector_to_scf(root: Op) -> None:
-    """Break transfers, masks, reductions and other n-D vector ops into simple ops on 1-D vectors."""
+def convert_vector_to_scf(root: Op, *, full_unroll: bool = True) -> None:
+    """Break transfers, masks, reductions and other n-D vector ops into simple ops on 1-D vectors, always unrolled."""
     check_limits(root)
     lowering.apply(root)
