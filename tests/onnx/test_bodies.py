@@ -21,9 +21,9 @@ def test_bodies_take_the_types_of_computed_operands_with_dynamic_sizes():
         np.testing.assert_allclose(session.run(None, feed), ReferenceEvaluator(proto).run(None, feed), atol=1e-5)
 
 
-def test_a_body_with_an_unsupported_op_is_refused_under_its_own_name():
+def test_an_op_whose_body_cannot_be_used_is_refused_under_its_own_name():
     body = graph([node("Relu", "x")], {"x": random(2)})
-    with pytest.raises(CompileError, match=r"opset 21: SequenceMap \('y'\)"):
+    with pytest.raises(CompileError, match="y: error: 'SequenceMap'"):
         InferenceSession(model([node("SequenceMap", "x", body=body)], {"x": random(2)}))
 
 

@@ -31,6 +31,8 @@ CASES = [
     ("Conv", [random(1, 2, 9)], [random(3, 2, 4)], {}),
     ("Conv", [random(1, 2, 4, 5, 6)], [random(3, 2, 2, 2, 3)], {"auto_pad": "VALID"}),
     ("MaxPool", [IMAGE], [], {"kernel_shape": [2, 3], "strides": [2, 2], "ceil_mode": 1, "pads": [1, 0, 1, 0]}),
+    ("MaxPool", [IMAGE], [], {"kernel_shape": [5, 7], "pads": [2, 3, 1, 3], "dilations": [2, 1]}),
+    ("MaxPool", [IMAGE], [], {"kernel_shape": [9, 9], "pads": [4] * 4, "strides": [1, 2], "ceil_mode": 1}),
     ("MaxPool", [IMAGE], [], {"kernel_shape": [2, 2], "dilations": [2, 3]}),
     ("AveragePool", [IMAGE], [], {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1, "pads": [1] * 4}),
     ("BatchNormalization", [IMAGE], [random(4), random(4), random(4), abs(random(4))], {}),

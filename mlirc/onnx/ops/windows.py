@@ -1,15 +1,16 @@
 """Convolution and pooling: ops that slide a window over the dimensions after the batch and the channels."""
 
 from collections.abc import Iterator, Sequence
+from math import prod
 from typing import Any, Literal
 
 from mlirc.dialects.arith import operators
 from mlirc.dialects.arith.operators import Index, compare, quotient, tiles
-from mlirc.ir.affine import dim
+from mlirc.ir.affine import dim, dims
 from mlirc.ir.types import i64
 from mlirc.onnx.definitions import Ints, onnx_op
 from mlirc.onnx.elements import limits
-from mlirc.onnx.movement import padded
+from mlirc.onnx.movement import padded, replaced
 from mlirc.onnx.ops.reductions import norm
 from mlirc.onnx.scalars import equal, minimum, not_equal, where
 from mlirc.onnx.scope import Shape, canonical, part_size, require, require_at_least, same, same_shape
@@ -76,6 +77,18 @@ class Window:
         return self.pad(x, padding).view(shape, [dim(0), dim(1), *self.subscripts(2, x.rank)])
 
     @property
+    def overlaps_much(self) -> Any:
+        """Whether a pass for each axis takes less than half the steps of one over whole windows."""
+        return len(self.kernel) > 1 and prod(self.kernel) > 2 * sum(self.kernel) * prod(self.strides)
+
+    def largest_axis_by_axis(self, x: Tensor) -> Tensor:
+        x = self.pad(x, limits(x.dtype)[0])
+        for n, (count, size) in enumerate(zip(self.counts, self.kernel, strict=True)):
+            along = dim(2 + n) * self.strides[n] + dim(x.rank) * self.dilations[n]
+            x = x.view([*replaced(x.shape, 2 + n, count), size], replaced(dims(x.rank), 2 + n, along)).max(-1)
+        return x
+
+    @property
     def axes(self) -> range:
         return range(-len(self.kernel), 0)
 
@@ -139,7 +152,7 @@ def max_pool(
 ) -> Iterator[Tensor]:
     window = Window(x, kernel_shape, strides, dilations, pads, auto_pad, ceil_mode)
     windows = window.slide(x, limits(x.dtype)[0])
-    yield (largest := windows.max(window.axes))
+    yield (largest := window.largest_axis_by_axis(x) if window.overlaps_much else windows.max(window.axes))
     # The index of the first largest element, in row-major order; then, if asked, restated in column-major order.
     nowhere = limits(i64)[1]
     places = window.slide(arange(x.size).stored().reshape(x.shape), nowhere)
