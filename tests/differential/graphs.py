@@ -1,6 +1,7 @@
 """Random ONNX graphs. Their ops are continuous or exact, so rounding cannot change a result by much."""
 
 import random
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -9,6 +10,7 @@ from onnx import TensorProto, helper, shape_inference
 from tests.onnx.graphs import model
 
 UNARY = "Relu Sigmoid Tanh Abs Neg Erf Softplus Softsign HardSigmoid HardSwish Elu LeakyRelu Gelu Mish Sin".split()
+UNARY += ["Cos", "Atan"]
 REDUCTIONS = "ReduceSum ReduceMean ReduceMax ReduceMin ReduceL1 ReduceL2 ReduceLogSumExp".split()
 LARGEST = 60_000
 
@@ -206,5 +208,27 @@ def exact(g, x, shape):
         g.add("Softsign", g.add("Cast", whole, to=TensorProto.FLOAT, is_step=True))
 
 
+def narrow(g, x, shape):
+    """Likewise, on bytes and booleans."""
+    if x not in g.feed or len(shape) < 2:
+        return
+    step, choice = partial(g.add, is_step=True), g.randrange(4)
+    dtype, other = g.choices((np.uint8, np.int8), k=2)
+    whole = step("QuantizeLinear", x, np.float32(1 / 16), dtype(g.choice((0, 100))))
+    if choice == 0:  # small weights, as onnxruntime saturates the sums of pairs on some processors
+        weights = g.numbers.integers(0, 60, (shape[-1], g.size())).astype(other if dtype is np.uint8 else dtype)
+        whole = step("MatMulInteger", whole, weights, dtype(g.choice((0, 9))), weights.dtype.type(g.choice((0, 30))))
+    elif choice == 1:
+        whole = step("Transpose", step("Max", whole, dtype(3)), perm=g.sample(range(len(shape)), len(shape)))
+    elif choice == 2:
+        masks = step("Less", x, np.float32(0.3)), g.numbers.random(shape[-1:]) < 0.5
+        whole = step("Transpose", step("Not", step(g.choice(("And", "Or", "Xor")), *masks)))
+    else:
+        axis, keys = g.axis(shape), step("Cast", whole, to=g.choice((TensorProto.FLOAT, TensorProto.INT64)))
+        values = step("TopK", keys, [g.randint(1, shape[axis])], axis=axis, largest=g.randrange(2))
+        g.nodes[-1].output[:] = [f"{values}.values", whole := values]
+    g.add("Softsign", step("Cast", whole, to=TensorProto.FLOAT))
+
+
 STEPS = [unary, unary, binary, binary, binary, reduction, normalisation, product, product, convolution, convolution]
-STEPS += [convolution, pooling, reshaping, reshaping, movement, movement, image, exact]
+STEPS += [convolution, pooling, reshaping, reshaping, movement, movement, image, exact, narrow, narrow]

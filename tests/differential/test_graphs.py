@@ -32,7 +32,7 @@ def fault(graph, nodes, feed, outputs):
 
 def shrunk(graph):
     """The fault of the shortest run of nodes that has one, fed with what onnxruntime computes before it."""
-    names = [each.output[0] for each in graph.nodes]
+    names = [each.output[-1] for each in graph.nodes]
     computed = reference(model(graph.nodes, graph.feed, graph.weights, " ".join(names)), graph.feed)
     values = graph.feed | dict(zip(names, computed, strict=True))
     for length in range(1, len(names) + 1):

@@ -11,7 +11,7 @@ MACHINES = [Machine(64, 32, True, 1 << 20), Machine(32, 16, True, 128 << 10), Ma
 
 
 def element_type(array):
-    return f"{array.dtype.kind}{8 * array.itemsize}"
+    return "i1" if array.dtype == bool else f"{array.dtype.kind}{8 * array.itemsize}"
 
 
 def tensor_type(array, dynamic=False):

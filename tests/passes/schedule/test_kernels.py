@@ -217,3 +217,12 @@ def test_only_the_border_of_padding_is_filled(amounts, dynamic):
       return %y : {result}
     }}"""
     assert np.array_equal(compile_for(text)(x), expected)
+
+
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize("subscripts", ["ik,kj->ij", "ik,jk->ij", "ij,j->i", "ji,j->i", "ji,ij->ij"])
+def test_booleans(subscripts, dynamic):
+    a, b, c = (rng.random(shape) < 0.1 for shape in shapes_of(subscripts, {"i": 37, "j": 150, "k": 70}))
+    text = generic(subscripts, [a, b, c], "%p = arith.andi %a, %b : i1 %r = arith.ori %out, %p : i1", dynamic)
+    for machine in MACHINES:
+        assert np.array_equal(compile_for(text, machine)(a, b, c), c | np.einsum(subscripts, a, b))
