@@ -9,9 +9,9 @@ from mlirc.backend.codegen import generate
 from mlirc.backend.llvm_ir import Translation, translate
 from mlirc.backend.target import Target
 from mlirc.dialects.llvm.types import ArrayType, FunctionType, PointerType, StructType, VoidType
-from mlirc.ir import CompileError, Op, Type
+from mlirc.ir import CompileError, Op, Type, registry
 from mlirc.ir.types import FloatType, IntegerType, VectorType, i1
-from mlirc.passes.machine import QUADS_INTRINSIC
+from mlirc.passes.machine import QUADS_INTRINSIC, SCALE_INTRINSIC
 
 _USUAL_LLVM_TYPES = (ArrayType, FunctionType, PointerType, StructType, VoidType)
 _LANE_WIDTHS = (0, 1, 8, 16, 32, 64)
@@ -65,6 +65,8 @@ def _is_unusual_symbol(op: Op) -> bool:
 
 def _is_known(call: Op, target: Target) -> bool:
     machine = target.machine()
+    if call.intrin in (f"{SCALE_INTRINSIC}.ps.512", f"{SCALE_INTRINSIC}.pd.512"):
+        return machine.scales
     return machine.multiplies_quads and call.intrin == f"{QUADS_INTRINSIC}.{8 * machine.vector_bytes}"
 
 
@@ -73,8 +75,9 @@ def _suspect_op(module: Op, text: str, target: Target) -> Op | None:
     if module.attribute("llvm.module_asm"):
         return module
     names = {name for name in module.op_names() if name.startswith(_TARGET_SPECIFIC)}
-    if names == {"llvm.call_intrinsic"} and all(_is_known(op, target) for op in module.walk() if op.name in names):
-        names = set()
+    if "llvm.call_intrinsic" in names:
+        calls = module.walk(registry.find_op("llvm.call_intrinsic").cls)  # type: ignore[union-attr]
+        names -= {"llvm.call_intrinsic"} if all(_is_known(op, target) for op in calls) else set()
     if names or any(map(_is_unusual, module.value_types())):
         ops = (op for op in module.walk() if op.name in names or _is_unusual(op.result_types + op.operand_types))
         return next(ops, module)

@@ -106,4 +106,4 @@ def _machine(target: Target) -> Machine:
         has_quads = "vpdpbusd" in code
     if not target.triple.startswith("x86_64"):
         return Machine(16, 32, True, l2_bytes)
-    return Machine(64 if wide else 32 if medium else 16, 32 if wide else 16, has_fma, l2_bytes, True, has_quads)
+    return Machine(64 if wide else 32 if medium else 16, 32 if wide else 16, has_fma, l2_bytes, True, has_quads, wide)

@@ -30,7 +30,7 @@ from mlirc.ir.affine import AffineMap, symbol
 from mlirc.ir.constraints import Constraint, RankedMemRef
 from mlirc.ir.kinds import ArrayOf, Map, Number, Symbol, Unit
 from mlirc.ir.traits import ELEMENTWISE, PURE, RECURSIVE_EFFECTS, TERMINATOR
-from mlirc.ir.types import VectorType, i1, i32, i64, index
+from mlirc.ir.types import VectorType, f32, f64, i1, i32, i64, index
 
 if TYPE_CHECKING:
     from mlirc.syntax.parser import Parser
@@ -227,14 +227,18 @@ class Memcpy(Op, name="krnl.memcpy"):
             raise self.error("needs memrefs with the identity layout")
 
 
-def _holds_pairs(type: Type) -> bool:
-    return type is i32 or (isinstance(type, VectorType) and type is VectorType((type.size,), i32))
+def _lanes_of(*elements: Type) -> Constraint:
+    def accepts(type: Any) -> bool:
+        is_row = isinstance(type, VectorType) and type is VectorType((type.size,), type.element)
+        return (type.element if is_row else type) in elements
+
+    return Constraint(f"{' or '.join(map(str, elements))}, or a vector of it with one dimension", accepts)
 
 
 class DotPairs(Op, name="krnl.dot_pairs", traits=PURE | ELEMENTWISE):
     """The product of the low halves of two i32, plus that of the high halves. The halves are signed."""
 
-    lhs = Operand(Constraint("i32, or a vector of it with one dimension", _holds_pairs))
+    lhs = Operand(_lanes_of(i32))
     rhs = Operand(like="lhs")
     result = Result(like="lhs")
     syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
@@ -246,12 +250,24 @@ class DotQuads(Op, name="krnl.dot_quads", traits=PURE | ELEMENTWISE):
     On vectors of `lanes` lanes it becomes x86's instruction, which the target must then have.
     """
 
-    total = Operand(Constraint("i32, or a vector of it with one dimension", _holds_pairs))
+    total = Operand(_lanes_of(i32))
     lhs = Operand(like="total")
     rhs = Operand(like="total")
     lanes = Attr(Number(i64, "8 or 16", lambda lanes: lanes in (8, 16)))
     result = Result(like="total")
     syntax = "$total `,` $lhs `,` $rhs attr-dict `:` type($total)"
+
+
+class Scale(Op, name="krnl.scale", traits=PURE | ELEMENTWISE):
+    """`lhs` times 2 to the power `rhs`, a whole number within twice the range of exponents.
+
+    On 64 bytes it becomes the instruction of AVX-512, which the target must then have.
+    """
+
+    lhs = Operand(_lanes_of(f32, f64))
+    rhs = Operand(like="lhs")
+    result = Result(like="lhs")
+    syntax = "$lhs `,` $rhs attr-dict `:` type($lhs)"
 
 
 class RandomKey(Op, name="krnl.random_key"):

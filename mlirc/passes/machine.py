@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 SCHEDULED = "mlirc-scheduled"
 """The LLVM attribute of a function that is ready for the processor, and that LLVM's optimiser is to skip."""
-QUADS_INTRINSIC = "llvm.x86.avx512.vpdpbusd"
+QUADS_INTRINSIC, SCALE_INTRINSIC = "llvm.x86.avx512.vpdpbusd", "llvm.x86.avx512.mask.scalef"
 
 
 class Machine(NamedTuple):
@@ -16,3 +16,5 @@ class Machine(NamedTuple):
     """Whether one instruction sums two products of 16-bit integers in each 32-bit lane."""
     multiplies_quads: bool = False
     """Likewise four products of an unsigned and a signed byte."""
+    scales: bool = False
+    """Whether one instruction multiplies 64 bytes of floats by powers of two."""

@@ -103,9 +103,9 @@ class _Road:
         self.has_unscheduled_loops = not (names.isdisjoint(_OWN_LOOPS) and dialects.isdisjoint(_NEVER_SCHEDULED))
         self.run("arith-check-division")
         if options.level:
-            self.run("math-polynomial-approximation", "linalg", only_in_linalg=True)
+            self.run("math-polynomial-approximation", "linalg", only_in_linalg=True, scales=options.machine.scales)
         schedule = options.machine._asdict() | {"optimize": options.level > 0, "parallel": options.threads != 1}
-        del schedule["multiplies_pairs"], schedule["multiplies_quads"]
+        del schedule["multiplies_pairs"], schedule["multiplies_quads"], schedule["scales"]
         self.run("convert-linalg-to-krnl", "linalg", **schedule)
         self.run("krnl-share-nests", "krnl")
 

@@ -56,3 +56,11 @@ def test_concurrent_calls_have_their_own_intermediates():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda feed: session.run(None, feed)[0], feeds * 50))
     assert all(map(np.array_equal, results, expected * 50))
+
+
+@pytest.mark.parametrize("outputs", ["y", "y c"])
+@pytest.mark.parametrize("first", ["w", "p"])
+def test_a_sum_is_stored_if_more_than_its_epilogue_reads_it(first, outputs):
+    nodes = [node("Conv", f"x {first} b", "c"), node("Relu", "c", "r"), node("Conv", "r w", pads=[1] * 4)]
+    feed = {"x": random(1, 24, 12, 12) / 100}
+    assert_matches(model(nodes, feed, {name: x / 16 for name, x in WEIGHTS.items()}, outputs), feed)

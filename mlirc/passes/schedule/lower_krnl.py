@@ -19,8 +19,8 @@ from mlirc.dialects.arith.operators import (
 )
 from mlirc.ir import Builder, Op, Value
 from mlirc.passes.schedule.hints import hint_last_loop
+from mlirc.passes.schedule.instructions import instructions
 from mlirc.passes.schedule.outlining import run_on_threads
-from mlirc.passes.schedule.pairs import pairs
 from mlirc.passes.schedule.plan import PARALLEL, Loop, read_plan
 from mlirc.passes.schedule.tile import Partials, Span, Tile, TiledBody
 
@@ -199,4 +199,4 @@ def lower_krnl(root: Op) -> None:
         if handles.is_used:
             raise handles.error("has a loop that is used by something other than a krnl op")
         handles.erase()
-    pairs.apply(root)
+    instructions.apply(root)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math as scalar
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from mlirc.dialects import arith, linalg, math
+from mlirc.dialects import arith, krnl, linalg, math
 from mlirc.dialects.arith.operators import compare, select
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.types import IntegerType, element_of, f32, f64, with_element
@@ -81,39 +82,57 @@ def _series(b: Builder, r: Value, square: Value, coefficients: Sequence[float]) 
     return _multiply_add(b, square, _series(b, r, square, coefficients[2:]), pair) if coefficients[2:] else pair
 
 
-def _reduced(b: Builder, x: Value, biases: int) -> tuple[Value, Value]:
-    """n and q with e^x = 2^n * (1 + q). n is in the low bits of an integer, with `biases` exponent biases added."""
-    element = element_of(x.type)
-    precision, format = _PRECISIONS[element], element.format
-    rounder = 1.5 * 2**format.fraction_bits + biases * format.bias  # a sum with it is rounded to an integer
-    shifted = _multiply_add(b, x, 1 / scalar.log(2), rounder)
-    n = shifted - rounder
+def _rounder(x: Value, biases: int) -> float:
+    """A sum with it is rounded to an integer, which is then in the low bits with `biases` exponent biases added."""
+    format = element_of(x.type).format
+    return 1.5 * 2**format.fraction_bits + biases * format.bias
+
+
+def _bits(b: Builder, x: Value) -> Value:
+    return b(arith.Bitcast, x, type=with_element(x.type, IntegerType(element_of(x.type).width)))
+
+
+def _reduced(b: Builder, x: Value, biases: int) -> tuple[Value, Value, Value]:
+    """n, as `_rounder` leaves it and as a float, and q, with e^x = 2^n * (1 + q)."""
+    precision = _PRECISIONS[element_of(x.type)]
+    shifted = _multiply_add(b, x, 1 / scalar.log(2), _rounder(x, biases))
+    n = shifted - _rounder(x, biases)
     if biases == 1:  # tanh and erf: the larger n is, the less its rounding counts
         r = _multiply_add(b, n, -scalar.log(2), x)
     else:
         r = _multiply_add(b, n, -precision.ln2[1], _multiply_add(b, n, -precision.ln2[0], x))
     square = r * r
-    bits = b(arith.Bitcast, shifted, type=with_element(x.type, IntegerType(element.width)))
-    return bits, _multiply_add(b, square, _series(b, r, square, precision.series), r)
+    return _bits(b, shifted), n, _multiply_add(b, square, _series(b, r, square, precision.series), r)
 
 
 def _power_of_two(b: Builder, biased: Value, like: Value) -> Value:
     return b(arith.Bitcast, b(arith.ShLI, biased, element_of(like.type).format.fraction_bits), type=like.type)
 
 
-def _exp(b: Builder, x: Value) -> Value:
-    least, most = _PRECISIONS[element_of(x.type)].exp_range
-    n, q = _reduced(b, _limited(_limited(x, "<", least), ">", most), biases=2)
-    # Two factors, each a normal number, so that the product underflows and overflows where it should.
+def _factors(b: Builder, n: Value, like: Value) -> tuple[Value, Value]:
+    """Of 2^n. Each is a normal number, so that a product with both underflows and overflows where it should."""
     half = b(arith.ShRSI, n, 1)
-    first = _power_of_two(b, half, x)
-    return _multiply_add(b, q, first, first) * _power_of_two(b, n - half, x)
+    return _power_of_two(b, half, like), _power_of_two(b, n - half, like)
+
+
+def scaled(b: Builder, x: Value, power: Value) -> Value:
+    first, second = _factors(b, _bits(b, power + _rounder(x, 2)), x)
+    return x * first * second
+
+
+def _exp(b: Builder, x: Value, scales: bool = False) -> Value:
+    least, most = _PRECISIONS[element_of(x.type)].exp_range
+    n, power, q = _reduced(b, _limited(_limited(x, "<", least), ">", most), biases=2)
+    if scales:
+        return b(krnl.Scale, q + 1.0, power)
+    first, second = _factors(b, n, x)
+    return _multiply_add(b, q, first, first) * second
 
 
 def _expm1(b: Builder, x: Value) -> Value:
     element = element_of(x.type)
     precision = _PRECISIONS[element]
-    n, q = _reduced(b, _limited(_limited(x, "<", -2 * precision.tanh_limit), ">", precision.exp_range[1]), biases=2)
+    n, _, q = _reduced(b, _limited(_limited(x, "<", -2 * precision.tanh_limit), ">", precision.exp_range[1]), biases=2)
     half = b(arith.ShRSI, n, 1)
     first, inverse = _power_of_two(b, half, x), _power_of_two(b, 2 * element.format.bias - (n - half), x)
     return b(math.CopySign, _multiply_add(b, q, first, first - inverse) * _power_of_two(b, n - half, x), x)
@@ -125,7 +144,7 @@ def _log(b: Builder, x: Value) -> Value:
     precision, format = _PRECISIONS[element], element.format
     unit, root = 2.0**format.fraction_bits, format.to_bits(0.5**0.5)
     is_subnormal = compare(x, "<", 2.0 ** (1 - format.bias))
-    bits = b(arith.Bitcast, select(is_subnormal, x * unit, x), type=with_element(x.type, IntegerType(element.width)))
+    bits = _bits(b, select(is_subnormal, x * unit, x))
     bits += format.to_bits(1.0) - root
     f = b(arith.Bitcast, (bits & (int(unit) - 1)) + root, type=x.type) - 1.0
     exponent = b(arith.Bitcast, b(arith.ShRUI, bits, format.fraction_bits) | format.to_bits(unit), type=x.type)
@@ -148,7 +167,7 @@ def _log1p(b: Builder, x: Value) -> Value:
 
 def _tanh(b: Builder, x: Value) -> Value:
     size = _limited(b(math.AbsF, x), ">", _PRECISIONS[element_of(x.type)].tanh_limit)
-    n, q = _reduced(b, size + size, biases=1)
+    n, _, q = _reduced(b, size + size, biases=1)
     scale = _power_of_two(b, n, x)
     excess = _multiply_add(b, q, scale, scale - 1.0)  # e^2x - 1, with no cancellation near 0
     return b(math.CopySign, excess / (excess + 2.0), x)
@@ -158,7 +177,7 @@ def _erf(b: Builder, x: Value) -> Value:
     size = _limited(b(math.AbsF, x), ">", 4.0)
     square, excess = size * size, size - 1.0
     near = _multiply_add(b, size, _series(b, square, square * square, _ERF_NEAR), size)
-    n, q = _reduced(b, _series(b, excess, excess * excess, _ERF_FAR), biases=1)
+    n, _, q = _reduced(b, _series(b, excess, excess * excess, _ERF_FAR), biases=1)
     scale = _power_of_two(b, n, x)
     far = 1.0 - _multiply_add(b, q, scale, scale)
     return b(math.CopySign, select(compare(size, ">", 1.0), far, near), x)
@@ -218,7 +237,7 @@ def _acos(b: Builder, x: Value) -> Value:
 
 
 # Each with the width of the widest float that it is good for.
-_APPROXIMATIONS = {
+_APPROXIMATIONS: dict[type[Op], tuple[Any, int]] = {
     math.Exp: (_exp, 64),
     math.ExpM1: (_expm1, 64),
     math.Log: (_log, 64),
@@ -233,13 +252,15 @@ _APPROXIMATIONS = {
 }
 
 
-def _lowering(only_in_linalg: bool) -> Lowering:
+def _lowering(only_in_linalg: bool, scales: bool) -> Lowering:
     lowering = Lowering()
 
     @lowering(*_APPROXIMATIONS)
     def approximate(op: Op, b: Builder) -> Value | Op:
         (x,), (approximation, widest) = op.operands, _APPROXIMATIONS[type(op)]
         element = element_of(x.type)
+        if scales and approximation is _exp and x.type is element:
+            approximation = partial(_exp, scales=True)
         if element.width > widest or (only_in_linalg and not op.enclosing(linalg.Structured)):
             return op
         if element in _PRECISIONS:
@@ -249,6 +270,6 @@ def _lowering(only_in_linalg: bool) -> Lowering:
     return lowering
 
 
-def math_polynomial_approximation(root: Op, *, only_in_linalg: bool = False) -> None:
-    """Replace exp, expm1, log, log1p, tanh, erf, sin, cos, atan, asin and acos by polynomials."""
-    _lowering(only_in_linalg).apply(root)
+def math_polynomial_approximation(root: Op, *, only_in_linalg: bool = False, scales: bool = False) -> None:
+    """Replace exp, log, tanh, erf, sin and their kin by polynomials. `scales` is for AVX-512."""
+    _lowering(only_in_linalg, scales).apply(root)

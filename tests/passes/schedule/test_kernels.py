@@ -137,15 +137,21 @@ def test_strides_known_only_at_run_time(view):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
-@pytest.mark.parametrize("name", "exp expm1 log log1p tanh erf sin cos atan asin acos".split())
-def test_polynomials_are_good_to_four_ulp_everywhere(name, dtype):
+@pytest.mark.parametrize(
+    ("name", "machine"),
+    [
+        *((name, None) for name in "exp expm1 log log1p tanh erf sin cos atan asin acos".split()),
+        *(("exp", MACHINES[1]._replace(scales=scales)) for scales in (False, True)),
+    ],
+)
+def test_polynomials_are_good_to_four_ulp_everywhere(name, machine, dtype):
     every_exponent = np.frombuffer(rng.bytes(1 << 20), dtype)
     limit = np.log(np.finfo(dtype).max) * 1.25
     edges = [0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan, np.finfo(dtype).tiny, np.pi, 16367173 * 2.0**72]
     x = np.concatenate(
         [every_exponent, np.linspace(-limit, limit, 200_001), np.linspace(-3, 3, 200_001), edges], dtype=dtype
     )
-    got = compile_for(generic("i->i", [x, x], f"%r = math.{name} %a : {{t}}"))(x, x)
+    got = compile_for(generic("i->i", [x, x], f"%r = math.{name} %a : {{t}}"), machine)(x, x)
     with np.errstate(all="ignore"):
         exact = scipy.special.erf(x.astype("f8")) if name == "erf" else getattr(np, name)(x.astype(np.longdouble))
         expected = exact.astype(dtype)

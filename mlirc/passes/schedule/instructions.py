@@ -1,4 +1,4 @@
-"""`krnl.dot_pairs` and `krnl.dot_quads`, in the forms that LLVM knows as one instruction."""
+"""The krnl ops that stand for one instruction, in the forms that LLVM knows as that."""
 
 from __future__ import annotations
 
@@ -6,14 +6,21 @@ from typing import Any
 
 from mlirc.dialects import arith, krnl, vector
 from mlirc.ir import Builder, Value, registry
-from mlirc.ir.types import VectorType, i8, i16, i32
-from mlirc.passes.machine import QUADS_INTRINSIC
+from mlirc.ir.types import IntegerType, VectorType, f32, i8, i16, i32
+from mlirc.passes.machine import QUADS_INTRINSIC, SCALE_INTRINSIC
+from mlirc.passes.schedule.polynomials import scaled
 from mlirc.rewrite import Lowering
 
-pairs = Lowering()
+instructions = Lowering()
+CURRENT_ROUNDING = 4
 
 
-@pairs(krnl.DotPairs)
+def _intrinsic(b: Builder, name: str, *operands: Value) -> Value:
+    call: Any = registry.find_op("llvm.call_intrinsic")
+    return b(call.cls, operands, [], intrin=name, op_bundle_sizes=(), type=operands[0].type)
+
+
+@instructions(krnl.DotPairs)
 def _dot_pairs(op: krnl.DotPairs, b: Builder) -> Value:
     type = op.result.type
     if type is i32:
@@ -27,14 +34,22 @@ def _dot_pairs(op: krnl.DotPairs, b: Builder) -> Value:
     return even + odd
 
 
-@pairs(krnl.DotQuads)
+@instructions(krnl.DotQuads)
 def _dot_quads(op: krnl.DotQuads, b: Builder) -> Value:
     total = op.total
     if total.type is VectorType((op.lanes,), i32):
         factors = [b(vector.BitCast, each, type=VectorType((4 * op.lanes,), i8)) for each in (op.lhs, op.rhs)]
-        call: Any = registry.find_op("llvm.call_intrinsic")
-        fields = {"intrin": f"{QUADS_INTRINSIC}.{32 * op.lanes}", "op_bundle_sizes": ()}
-        return b(call.cls, [total, *factors], [], type=total.type, **fields)
+        return _intrinsic(b, f"{QUADS_INTRINSIC}.{32 * op.lanes}", total, *factors)
     for shift in range(0, 32, 8):
         total += (b(arith.ShRUI, op.lhs, shift) & 0xFF) * b(arith.ShRSI, b(arith.ShLI, op.rhs, 24 - shift), 24)
     return total
+
+
+@instructions(krnl.Scale)
+def _scale(op: krnl.Scale, b: Builder) -> Value:
+    type = op.result.type
+    if not isinstance(type, VectorType) or type.size * type.element.width != 512:
+        return scaled(b, op.lhs, op.rhs)
+    name, everywhere = "ps" if type.element is f32 else "pd", b.constant(-1, IntegerType(type.size))
+    operands = op.lhs, op.rhs, op.lhs, everywhere, b.constant(CURRENT_ROUNDING, i32)
+    return _intrinsic(b, f"{SCALE_INTRINSIC}.{name}.512", *operands)
