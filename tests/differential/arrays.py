@@ -181,7 +181,9 @@ def transfer(s):
     """These may run over the end of the row."""
     mask = f", {s.op(f'vector.create_mask {s.small()} : ' + like(LANES, 'i1'))}" if s.random() < 0.4 else ""
     type = s.choice((ROW, ANY_ROW, WIDE))
-    place = f"{s.pick(type)}[{', '.join(map(s.below, shape_of(type)))}]"
+    base, (first, *others) = s.pick(type), map(s.below, shape_of(type))
+    # At constant zeros, upstream compares the vector with the wrong axis, and so bufferizes a write with no copy.
+    place = f"{base}[{', '.join([s.op(f'arith.maxui {first}, {first} : index'), *others])}]"
     if s.random() < 0.5:
         s.give(LANES, f"vector.transfer_read {place}, {s.pick('i32')}{mask} : {type}, {LANES}")
     else:
