@@ -64,5 +64,6 @@ def test_calling_from_c(tmp_path):
 
 def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\(([^#:)]+)[#)]", page.read_text()):
+        prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+        for target in re.findall(r"\]\(([^#:)]+)[#)]", prose):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
