@@ -13,5 +13,6 @@ cdef Interned intern(object cls, tuple params)
 
 
 cdef inline uint64_t mix(uint64_t state, uint64_t word) noexcept:
+    """A number or an address must be mixed before it is a state: two could differ just as the next words do."""
     state = (state ^ word) * 0x9E3779B97F4A7C15ULL
     return state ^ (state >> 29)

@@ -124,7 +124,7 @@ cdef class FormatPrinter(Writer):
         cdef Step parameter
         cdef Range span
         cdef size_t start = self.size
-        cdef uint64_t key = <size_t><void*>step
+        cdef uint64_t key = mix(0, <size_t><void*>step)
         cdef list positions = []
         for parameter in step.steps:
             if parameter.code == OPERANDS:

@@ -57,6 +57,7 @@ cdef class RecallingParser(ScopeParser):
         cdef size_t place
         cdef uint64_t word = 0
         cdef unsigned char character
+        state = mix(0, state)
         while position < limit:
             character = position[0]
             if not whole_line:
