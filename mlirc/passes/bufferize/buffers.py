@@ -41,8 +41,8 @@ class Buffers:
         """The casts that own the memory of their source, as if they had allocated it. They are among `made`."""
         self.tensor_results: dict[Op, list[int]] = {}
         """For each function that had tensors, which of its results were tensors."""
-        self.exposes_tensors = True
-        """Whether a memref of the program's own may be the buffer of a tensor."""
+        self.given: list[Value] = []
+        """The copies that to_buffer gave the program. Those that it does not take over join `made` in the end."""
         self._globals: dict[tuple[Op, Attribute], str] = {}
         self._names: dict[Op, set[Attribute]] = {}
 

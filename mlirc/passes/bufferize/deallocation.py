@@ -7,6 +7,7 @@ from mlirc.dialects.arith.operators import all_of, any_of, as_condition, minimum
 from mlirc.ir import Builder, Op, Value
 from mlirc.passes.bufferize import flow
 from mlirc.passes.bufferize.buffers import Buffers
+from mlirc.passes.bufferize.exposure import Exposure
 from mlirc.passes.bufferize.ownership import Ownership, free, negated, same_allocation
 from mlirc.rewrite import Lowering
 
@@ -42,9 +43,12 @@ def _realloc(op: memref.Realloc, b: Builder) -> Value:
 
 def free_buffers(root: Op, buffers: Buffers | None) -> None:
     """Frees what bufferization made, or with no `buffers` every allocation."""
-    for function in [root] if isinstance(root, func.Func) else root.walk(func.Func):
-        if not function.is_external and (buffers is None or function in buffers.tensor_results):
-            Ownership(function, buffers)
+    functions = [root] if isinstance(root, func.Func) else root.walk(func.Func)
+    functions = [function for function in functions if not function.is_external]
+    exposure = Exposure(functions, buffers) if buffers else None
+    for function in functions:
+        if not exposure or function in exposure.reaches:
+            Ownership(function, exposure)
     if "bufferization" in root.dialects():
         _to_memref.apply(root)
 

@@ -82,6 +82,25 @@ def passes_on(op: Op) -> bool:
     return op.name == "func.return" or (op.name in _YIELDS and op.block.parent.name in CHOICES | LOOPS)
 
 
+def receivers(op: Op, number: int) -> list[Value]:
+    """What an operand of a loop or a terminator becomes; nothing if that is not known."""
+    if op.name not in LOOPS and not passes_on(op):
+        return []
+    if op.successors:
+        edges = zip(op.successors, op.passed, strict=True)
+        pairs = (pair for block, values in edges for pair in zip(block.arguments, values, strict=True))
+        return [argument for argument, value in pairs if value is op.operands[number]]
+    position = number - len(op.operands) + len(passed_by(op))
+    owner = op if op.name in LOOPS else op.block.parent
+    if owner.name in CHOICES:
+        return [owner.results[position]]
+    if owner.name in COUNTED_LOOPS:
+        return [carried(owner.regions[0])[position], owner.results[position]]
+    if op.name == "scf.condition":
+        return [carried(owner.regions[1])[position], owner.results[position]]
+    return [carried(owner.regions[0])[position]]
+
+
 def anchor(op: Op) -> Op:
     """The op before which to build what `op` needs, as some regions allow nothing else inside."""
     parent = op.parent

@@ -165,7 +165,6 @@ def bufferize(
     root: Op, *, reuse_inputs: bool = False, copy_reshapes: bool = False, allow_unknown_ops: bool = False
 ) -> Buffers:
     buffers = Buffers(root, copy_reshapes=copy_reshapes)
-    buffers.exposes_tensors = "bufferization.to_buffer" in root.op_names()
     _convert_signatures(root, buffers)
     if has_tensors(root):
         tensor_decompose(root)

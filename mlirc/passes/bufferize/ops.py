@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from mlirc.dialects import arith, bufferization, builtin, func, linalg, memref, tensor, views
+from mlirc.dialects import arith, bufferization, func, linalg, memref, tensor, views
 from mlirc.dialects.arith.operators import as_value
 from mlirc.dialects.memref import layouts
 from mlirc.dialects.views.shapes import as_index
 from mlirc.ir import Builder, Op, Value
-from mlirc.ir.traits import TERMINATOR
 from mlirc.ir.types import TensorType, byte_size, i64
 from mlirc.passes.bufferize import flow
+from mlirc.passes.bufferize.aliases import Tracer
 from mlirc.passes.bufferize.buffers import Buffers, buffer_type
 from mlirc.passes.bufferize.models import bufferizes
 
@@ -215,35 +215,11 @@ def _to_tensor(op: bufferization.ToTensor, buffers: Buffers) -> Value:
     return views.cast(buffers.b, buffers.copy(buffer), type.replace(memory_space=buffer.type.memory_space))
 
 
-_TAKERS = (
-    memref.Dealloc,
-    memref.Realloc,
-    memref.ExtractAlignedPointerAsIndex,
-    bufferization.Dealloc,
-    builtin.UnrealizedConversionCast,
-    func.CallIndirect,
-)
-_SPARSE_TAKERS = ("sparse_tensor.adopt", "sparse_tensor.push_back")
-
-
-def is_taken_over(buffer: Value) -> bool:
-    """Whether the program may free a buffer, or keep it where its uses cannot be followed."""
-    pending, seen = [buffer], {buffer}
-    while pending:
-        for user, number in pending.pop().uses:
-            is_stored = user.name in ("memref.store", "affine.store") and number == 0
-            is_passed = user.has_trait(TERMINATOR) or user.name in flow.LOOPS
-            if is_stored or is_passed or isinstance(user, _TAKERS) or user.name in _SPARSE_TAKERS:
-                return True
-            callee: Any = user.lookup(user.callee) if isinstance(user, func.Call) else None
-            aliases = [callee.body.entry.arguments[number]] if callee and not callee.is_external else user.results
-            pending += [alias for alias in aliases if alias.type.is_memory and alias not in seen]
-            seen.update(aliases)
-    return False
-
-
 @bufferizes(bufferization.ToBuffer, updates=lambda op: () if op.read_only else (0,))
 def _to_buffer(op: bufferization.ToBuffer, buffers: Buffers) -> Value:
-    if op.tensor in buffers.adopted or not is_taken_over(op.buffer):
+    if op.tensor in buffers.adopted or Tracer().stays(op.buffer):
         return buffers.converted(op.tensor, op.buffer.type)
-    return Buffers(op).copy(op.tensor, op.buffer.type)  # on no record, so it is the program's to free
+    apart = Buffers(op)
+    copy = apart.copy(op.tensor, op.buffer.type)
+    buffers.given += apart.made
+    return copy

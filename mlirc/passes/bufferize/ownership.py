@@ -7,7 +7,7 @@ has no later use; otherwise the receiver only borrows, and keeps the holder aliv
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any
@@ -17,11 +17,13 @@ from mlirc.dialects.arith.operators import all_of, any_of, as_condition, compare
 from mlirc.ir import Block, Builder, Op, Region, Value
 from mlirc.ir.types import i1
 from mlirc.passes.bufferize import flow
+from mlirc.passes.bufferize.aliases import ADDRESS_TAKERS, CALLS, STORES
 from mlirc.passes.bufferize.buffers import Buffers
+from mlirc.passes.bufferize.exposure import Exposure
 
 Flag = Value | bool
 Owned = dict[Value, Flag]
-_ALLOCATING = (memref.Alloc, bufferization.Clone, func.Call, func.CallIndirect)
+_ALLOCATING = (memref.Alloc, bufferization.Clone, *CALLS)
 _MANUAL = "bufferization.manual_deallocation"
 
 
@@ -71,14 +73,22 @@ def _pass_explicitly(value: Value) -> list[Value]:
 
 
 class Ownership:
-    """Inserts the deallocations of one function. With `buffers` from bufferization, only of what that made."""
+    """Inserts the deallocations of one function. With an `exposure`, only of what bufferization made."""
 
-    def __init__(self, function: func.Func, buffers: Buffers | None) -> None:
+    def __init__(self, function: func.Func, exposure: Exposure | None) -> None:
         self.b = Builder(function)
-        self.made = buffers.made if buffers else None
-        self.taken = buffers.taken if buffers else ()
-        self.hides_tensors = bool(buffers and not buffers.exposes_tensors)
-        self.returned = buffers.tensor_results[function] if buffers else None
+        self.made: set[Value] | None = None
+        self.shared: set[Value] = set()
+        """The program's own block arguments and region results that may hold what was made."""
+        self.taken: Collection[Value] = ()
+        self.handed_over: Collection[Value] = ()
+        self.aliases: Collection[Value] | None = None
+        self.returned: Collection[int] = [n for n, type in enumerate(function.function_type.results) if type.is_memory]
+        if exposure:
+            buffers, reach = exposure.buffers, exposure.reaches[function]
+            self.made, self.taken, self.handed_over = buffers.made, buffers.taken, exposure.handed_over
+            self.shared, self.aliases = reach.carriers - buffers.made, reach.aliases
+            self.returned = buffers.tensor_results.get(function, ())
         for op in (function, *function.walk()):
             for region in op.regions:
                 if not region.is_empty and region.entry.next:
@@ -101,23 +111,22 @@ class Ownership:
         """Afterwards only the entry block has memrefs that other blocks use."""
         blocks = flow.blocks_of(region)[1:]
         values = [each for block in blocks for each in (*block.arguments, *(r for op in block.ops for r in op.results))]
-        followed, foreign = [], set()
-        for value in values:
-            sources = value.op.operands if value.op and value.type.is_memory else ()
-            if self._is_managed(value) or any(each.type.is_memory and each not in foreign for each in sources):
-                followed.append(value)
-            else:
-                foreign.add(value)
+        followed = list(filter(self._is_followed, values))
         for branch in (branch for block in blocks for branch in block.branches):
             if followed and not flow.passes_on(branch):
                 raise branch.error("is a branch through which buffers cannot be followed")
         for value in followed:
-            arguments = _pass_explicitly(value)
-            if self.made is not None:
-                self.made.update(arguments)
+            self.shared.update(_pass_explicitly(value))
+
+    def _is_followed(self, value: Value) -> bool:
+        return value.type.is_memory if self.aliases is None else value in self.aliases
 
     def _is_managed(self, value: Value) -> bool:
-        return value.type.is_memory if self.made is None else value in self.made
+        return value.type.is_memory if self.made is None else value in self.made or value in self.shared
+
+    def _always_owns(self, carried: Value) -> bool:
+        """Bufferization leaves each tensor of a loop its own buffer, so that needs no flag."""
+        return self.made is not None and carried in self.made
 
     def _lenders_of(self, values: Iterable[Value]) -> dict[Value, None]:
         return {holder: None for value in values for holder in self.lenders.get(value, ())}
@@ -126,7 +135,10 @@ class Ownership:
         """Keeps the lenders alive while `value` is. The sizes of a ranked memref outlive its memory."""
         self.lenders[value], start = lenders, self.order.start
         users = [user for user in value.users if not (isinstance(user, memref.Dim) and value.type.is_ranked)]
-        last = max([start[defined], *(start[user] for user in users)])
+        users = [
+            user.block.terminator if isinstance(user, ADDRESS_TAKERS) and user in start else user for user in users
+        ]
+        last = max([start[defined], *(start.get(user, 0) for user in users)])
         for holder in lenders:
             if last > self.last_use.get(holder, -1):
                 self.last_use[holder] = last
@@ -135,17 +147,14 @@ class Ownership:
     def _hold(
         self, values: Sequence[Value], flags: Sequence[Flag], owned: Owned, defined: Op, lent: Iterable[Value] = ()
     ) -> None:
-        """Those of the values that may not own their memory may borrow it from each other, or from `lent`.
-
-        The program's own memrefs borrow nothing, as what was passed to them has been given away.
-        """
+        """Those of the values that may not own their memory may borrow it from each other, or from `lent`."""
         holders = {value: flag for value, flag in zip(values, flags, strict=True) if flag is not False}
         owned |= holders
         everyone = dict.fromkeys((*holders, *lent))
         for value, flag in zip(values, flags, strict=True):
             if value in holders:
                 self.base[value] = value
-            if self._is_managed(value):
+            if self._is_managed(value) or value in self.handed_over:
                 self._borrow(value, {value: None} if flag is True else everyone, defined)
 
     def _free(self, holder: Value, flag: Flag) -> None:
@@ -190,22 +199,33 @@ class Ownership:
                 self._region(region, {})
         if isinstance(op, memref.Dealloc | bufferization.Dealloc):
             self.given_away.update(self._lenders_of(op.operands))
-        elif op.name in ("memref.store", "affine.store"):
+        elif op.name in STORES:
             self.given_away.update(self._lenders_of(op.operands[:1]))
         for result in op.results:
-            if not result.type.is_memory:
+            if not self._is_followed(result) or result in self.handed_over:
                 continue
             is_new = isinstance(op, _ALLOCATING) or result in self.taken
             if is_new and self._is_managed(result) and not op.attribute(_MANUAL):
                 self._hold([result], [True], owned, op)
                 continue
-            if self.hides_tensors and isinstance(op, func.Call | func.CallIndirect):
-                continue
             sources = op.operands[:1] if isinstance(op, memref.ViewLike) else op.operands
             if isinstance(op, memref.ViewLike) and sources[0] in self.base:
                 self.base[result] = self.base[sources[0]]
             self._borrow(result, self._lenders_of(sources), op)
+        if self.handed_over and isinstance(op, CALLS):
+            self._take_results(op, owned)
         return None
+
+    def _take_results(self, call: Op, owned: Owned) -> None:
+        """Each that is handed over owns its memory, unless an operand or another result has the same."""
+        results = [result for result in call.results if result in self.handed_over]
+        others = [each for each in (*call.operands, *call.results) if each.type.is_memory and each not in results]
+        self.b.after(call)
+        flags = [
+            negated(any_of(*(same_allocation(self.b, result, other) for other in (*others, *results[:position]))))
+            for position, result in enumerate(results)
+        ]
+        self._hold(results, flags, owned, call, self._lenders_of(others))
 
     def _hand_over(
         self, values: Sequence[Value], dying: Owned, wanted: Sequence[bool | None]
@@ -240,13 +260,12 @@ class Ownership:
         except NotImplementedError as problem:
             raise self.b.block.terminator.error(f"needs a copy of a buffer, but {problem}") from None
 
-    def _send(self, op: Op, dying: Owned, receivers: Sequence[Value], owner: Op, must_own: bool = False) -> list[Flag]:
+    def _send(self, op: Op, dying: Owned, receivers: Sequence[Value], owner: Op) -> list[Flag]:
         """Hands over what `op` passes to `receivers`, which belong to `owner`, and gives the flag of each."""
         self.b.before(op)
-        values = flow.passed_by(op)
-        sent, flags = self._hand_over(
-            values, dying, [must_own if self._is_managed(each) else None for each in receivers]
-        )
+        values, is_loop = flow.passed_by(op), owner.name in flow.LOOPS and not op.successors
+        wanted = [is_loop and self._always_owns(each) if self._is_managed(each) else None for each in receivers]
+        sent, flags = self._hand_over(values, dying, wanted)
         borrowed = self._lenders_of(value for value, flag in zip(values, flags, strict=True) if flag is not True)
         self.lent.setdefault(owner, {}).update(
             {each: None for each in borrowed if each not in dying and not owner.contains(each)}
@@ -255,14 +274,11 @@ class Ownership:
         return flags
 
     def _send_with_flags(self, op: Op, dying: Owned, receivers: Sequence[Value], owner: Op) -> None:
-        """To the arguments of a block. Bufferization leaves each tensor of a loop its own buffer, so it needs none."""
-        must_own = self.made is not None and not op.successors
+        """To the arguments of a block."""
         receivers = receivers[: len(flow.passed_by(op))]
-        flags = self._send(op, dying, receivers, owner, must_own)
-        if not must_own:
-            self._append_flags(
-                op, [flag for flag, each in zip(flags, receivers, strict=True) if self._is_managed(each)]
-            )
+        flags = zip(self._send(op, dying, receivers, owner), receivers, strict=True)
+        managed = [(flag, each) for flag, each in flags if self._is_managed(each)]
+        self._append_flags(op, [flag for flag, each in managed if op.successors or not self._always_owns(each)])
 
     def _append_flags(self, op: Op, flags: Sequence[Flag]) -> None:
         self.b.before(op)
@@ -285,12 +301,7 @@ class Ownership:
             following = parent.regions[0] if region is parent.regions[-1] else parent.regions[1]
             self._send_with_flags(end, owned, flow.carried(following), parent)
         else:
-            returned = (
-                [n for n, type in enumerate(end.operand_types) if type.is_memory]
-                if self.returned is None
-                else self.returned
-            )
-            wanted = [number in returned or None for number in range(len(end.operands))]
+            wanted = [number in self.returned for number in range(len(end.operands))]
             flow.set_passed(end, self._hand_over(end.operands, owned, wanted)[0])
 
     def _split_edges(self, end: Any) -> list[Op]:
@@ -315,8 +326,9 @@ class Ownership:
         if None in flags:
             new = flow.with_results(self.b, op, [*op.result_types, *[i1] * flags.count(None)])
             self.order.start[new] = self.order.start[op]
-            if self.made is not None:
-                self.made.update(each for old, each in zip(op.results, new.results, strict=False) if old in self.made)
+            self.shared.update(
+                each for old, each in zip(op.results, new.results, strict=False) if self._is_managed(old)
+            )
             op.replace(new.results[:count])
         added = iter(new.results[count:])
         self._hold(new.results[:count], [next(added) if flag is None else flag for flag in flags], owned, new, lent)
@@ -327,10 +339,12 @@ class Ownership:
         for region in op.regions:
             own: Owned = {}
             arguments, block = flow.carried(region), region.entry
-            flags = [self._is_managed(each) and (self.made is not None or block.add_argument(i1)) for each in arguments]
+            flags = [
+                self._is_managed(each) and (self._always_owns(each) or block.add_argument(i1)) for each in arguments
+            ]
             self._hold(arguments, flags, own, op)
             self._region(region, own)
-        self._receive(op, [self._is_managed(each) and (self.made is not None or None) for each in op.results], owned)
+        self._receive(op, [self._is_managed(each) and (self._always_owns(each) or None) for each in op.results], owned)
 
     def _choice(self, op: Op, owned: Owned) -> None:
         """A holder that some branch yields, and that is not needed afterwards, moves into each branch."""

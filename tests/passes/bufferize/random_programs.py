@@ -297,3 +297,35 @@ class BufferProgram(Program):
     def view(self):
         x = self.pick(self.tensors)
         self.define(self.tensors, f"memref.assume_alignment %{x}, 8 : {self.T}", x)
+
+
+class ExposingProgram(BufferProgram):
+    """On the buffers of tensors, which it passes around and leaves to the compiler to free."""
+
+    PRELUDE = """
+    func.func private @first(%a: {T}, %b: {T}, %flag: i1) -> ({T}, {T}) {{ return %a, %a : {T}, {T} }}
+    func.func private @mixed(%a: {T}, %b: {T}, %flag: i1) -> ({T}, {T}) {{
+      %t = bufferization.to_tensor %b : {T} to tensor<?xi64>
+      %twice = linalg.add ins(%t, %t : tensor<?xi64>, tensor<?xi64>) outs(%t : tensor<?xi64>) -> tensor<?xi64>
+      %new = bufferization.to_buffer %twice : tensor<?xi64> to {T}
+      %either = arith.select %flag, %a, %new : {T}
+      %r:2 = call @first(%new, %a, %flag) : ({T}, {T}, i1) -> ({T}, {T})
+      return %either, %r#1 : {T}, {T}
+    }}"""
+
+    def elementwise(self):
+        x, y = (self.define([], f"bufferization.to_tensor %{x} : {self.T} to tensor<?xi64>", x) for x in self.some(2))
+        total = self.generic("tensor<?xi64>", [x], y, "%r = arith.addi %out, %in0 : i64", f"{x} + {y}", [])
+        access = self.random.choice(["", "read_only"])
+        self.define(self.tensors, f"bufferization.to_buffer %{total} {access} : tensor<?xi64> to {self.T}", total)
+
+    def view(self):
+        (x, y), flag, results = self.some(2), self.condition(), self.names(2)
+        name, values = self.random.choice([("first", [x, x]), ("mixed", [f"{x} if {flag} else {y} * 2", f"{y} * 2"])])
+        type = f"({self.types(2)}, i1) -> ({self.types(2)})"
+        call = f"func.call @{name}"
+        if self.random.random() < 0.3:
+            call = f"func.call_indirect %{self.define([], f'func.constant @{name} : {type}', None)}"
+        self.emit(f"{self.values(results)} = {call}(%{x}, %{y}, %{flag}) : {type}", self.assignment(results, values))
+        self.tensors += results
+        super().view()

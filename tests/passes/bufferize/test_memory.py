@@ -5,6 +5,7 @@ import pytest
 
 import mlirc
 from mlirc.ir import CompileError
+from mlirc.passes.bufferize import bufferize_and_free
 from mlirc.runtime import live_allocations, total_allocations
 
 
@@ -166,3 +167,114 @@ def test_a_copied_reshape_is_returned_as_it_is():
     module.run_passes("one-shot-bufferize{copy-reshapes}")
     names = [op.name for op in module.walk()]
     assert (names.count("memref.alloc"), names.count("krnl.memcpy"), names.count("memref.copy")) == (1, 1, 0)
+
+
+READ_BY_ADDRESS = """
+  %address = memref.extract_aligned_pointer_as_index %m : memref<2xi64> -> index
+  %other = arith.muli %t, %t : tensor<2xi64>
+  %bits = arith.index_cast %address : index to i64
+  %pointer = llvm.inttoptr %bits : i64 to !llvm.ptr
+  %x = llvm.load %pointer : !llvm.ptr -> i64
+"""
+WAYS_OF_A_BUFFER = {
+    "its address is read": READ_BY_ADDRESS,
+    "a callee returns it": """
+      %r = call @same(%m) : (memref<2xi64>) -> memref<2xi64>
+      %x = memref.load %r[%i] : memref<2xi64>""",
+    "a callee reads it and makes another": """
+      %r = call @copied(%m) : (memref<2xi64>) -> memref<2xi64>
+      %x = memref.load %r[%i] : memref<2xi64>
+      memref.dealloc %r : memref<2xi64>""",
+    "a recursive callee reads it": """
+      %x = call @descend(%m, %i) : (memref<2xi64>, index) -> i64""",
+    "it is freed after a region": """
+      %r = scf.execute_region -> memref<2xi64> { scf.yield %m : memref<2xi64> }
+      %x = memref.load %r[%i] : memref<2xi64>
+      memref.dealloc %r : memref<2xi64>""",
+    "a callee makes one that is freed": """
+      %r = call @exposed(%twice) : (tensor<2xi64>) -> memref<2xi64>
+      %x = memref.load %r[%i] : memref<2xi64>
+      memref.dealloc %r : memref<2xi64>""",
+    "it outlives a view of the program's own": """
+      %own = memref.alloc() : memref<2xi64>
+      cf.br ^view
+    ^view:
+      %view = memref.cast %own : memref<2xi64> to memref<?xi64>
+      cf.br ^free
+    ^free:
+      memref.dealloc %view : memref<?xi64>
+      %x = memref.load %m[%i] : memref<2xi64>""",
+}
+
+
+@pytest.mark.parametrize("prepare", [bufferize_and_free, lambda module: None])
+@pytest.mark.parametrize("way", WAYS_OF_A_BUFFER)
+def test_the_buffer_of_a_tensor_is_freed_once(way, prepare):
+    module = mlirc.parse(f"""
+    func.func private @same(%m: memref<2xi64>) -> memref<2xi64> {{ return %m : memref<2xi64> }}
+    func.func private @copied(%m: memref<2xi64>) -> memref<2xi64> {{
+      %r = memref.alloc() : memref<2xi64>
+      memref.copy %m, %r : memref<2xi64> to memref<2xi64>
+      return %r : memref<2xi64>
+    }}
+    func.func private @exposed(%t: tensor<2xi64>) -> memref<2xi64> {{
+      %m = bufferization.to_buffer %t : tensor<2xi64> to memref<2xi64>
+      return %m : memref<2xi64>
+    }}
+    func.func private @descend(%m: memref<2xi64>, %i: index) -> i64 {{
+      %c0 = arith.constant 0 : index
+      %is_last = arith.cmpi eq, %i, %c0 : index
+      %x = scf.if %is_last -> i64 {{
+        %first = memref.load %m[%c0] : memref<2xi64>
+        scf.yield %first : i64
+      }} else {{
+        %deeper = func.call @descend(%m, %c0) : (memref<2xi64>, index) -> i64
+        scf.yield %deeper : i64
+      }}
+      return %x : i64
+    }}
+    func.func @f(%t: tensor<2xi64>, %i: index) -> i64 {{
+      %twice = arith.addi %t, %t : tensor<2xi64>
+      %m = bufferization.to_buffer %twice : tensor<2xi64> to memref<2xi64>
+      {WAYS_OF_A_BUFFER[way]}
+      return %x : i64
+    }}""")
+    module.run_passes("convert-elementwise-to-linalg")
+    prepare(module)
+    assert run(mlirc.compile(module, threads=1)["f"], np.array([3, 5]), 0) == 6
+
+
+def test_an_address_keeps_its_buffer_to_the_end_of_the_block():
+    module = mlirc.parse(f"""
+    func.func @f(%t: tensor<2xi64>) -> i64 {{
+      %m = memref.alloc() : memref<2xi64>
+      {READ_BY_ADDRESS}
+      return %x : i64
+    }}""")
+    module.run_passes("buffer-deallocation-pipeline")
+    assert [op.name for op in module.walk()][-3:] == ["llvm.load", "memref.dealloc", "func.return"]
+
+
+@pytest.mark.parametrize("flag", [False, True])
+def test_the_values_of_a_sparse_tensor_outlive_a_call_and_a_region(flag):
+    f = compiled("""
+    #sparse = #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>
+    func.func private @values(%s: tensor<4xi64, #sparse>) -> memref<?xi64> {
+      %v = sparse_tensor.values %s : tensor<4xi64, #sparse> to memref<?xi64>
+      return %v : memref<?xi64>
+    }
+    func.func @f(%t: tensor<4xi64>, %flag: i1) -> i64 {
+      %c0 = arith.constant 0 : index
+      %r = scf.if %flag -> memref<?xi64> {
+        %s = sparse_tensor.convert %t : tensor<4xi64> to tensor<4xi64, #sparse>
+        %v = func.call @values(%s) : (tensor<4xi64, #sparse>) -> memref<?xi64>
+        scf.yield %v : memref<?xi64>
+      } else {
+        %s = sparse_tensor.convert %t : tensor<4xi64> to tensor<4xi64, #sparse>
+        %v = sparse_tensor.values %s : tensor<4xi64, #sparse> to memref<?xi64>
+        scf.yield %v : memref<?xi64>
+      }
+      %x = memref.load %r[%c0] : memref<?xi64>
+      return %x : i64
+    }""")
+    assert run(f, np.array([0, 0, 7, 8]), flag) == 7

@@ -6,7 +6,7 @@ import pytest
 import mlirc
 from mlirc.passes.bufferize import bufferize_and_free
 from mlirc.runtime import live_allocations
-from tests.passes.bufferize.random_programs import PRELUDE, BufferProgram, Program
+from tests.passes.bufferize.random_programs import PRELUDE, BufferProgram, ExposingProgram, Program
 
 PREPARATIONS = {
     "as-written": bufferize_and_free,
@@ -28,7 +28,7 @@ def check(seeds, whole, preparation, kind=Program, prelude=PRELUDE):
             results = library[name](*arguments, n, flag)
             np.testing.assert_array_equal(results, program.run(a, b, n, flag), err_msg=name)
             np.testing.assert_array_equal(arguments, (a, b), err_msg=name)
-            assert len({array.ctypes.data for array in (*results, *arguments)}) == 5, name
+            assert kind is ExposingProgram or len({array.ctypes.data for array in (*results, *arguments)}) == 5, name
             del results
             assert live_allocations() == before, name
 
@@ -42,3 +42,8 @@ def test_random_programs(whole, preparation):
 
 def test_random_aliases_of_buffers():
     check(range(15), "memref<?xi64>", "by-name", BufferProgram, prelude="")
+
+
+@pytest.mark.parametrize("preparation", ["as-written", "on-the-road"])
+def test_random_aliases_of_the_buffers_of_tensors(preparation):
+    check(range(15), "memref<?xi64>", preparation, ExposingProgram, ExposingProgram.PRELUDE)

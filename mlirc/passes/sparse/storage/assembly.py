@@ -11,7 +11,7 @@ from mlirc.dialects.arith.operators import Index, as_value, compare, maximum
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.affine import AffineMap
 from mlirc.ir.types import MemRefType, TensorType, element_of
-from mlirc.passes.bufferize.ops import is_taken_over
+from mlirc.passes.bufferize.aliases import Tracer
 from mlirc.passes.sparse.storage.insertion import resized
 from mlirc.passes.sparse.storage.layout import (
     Stored,
@@ -77,7 +77,7 @@ def adopt_allocation(b: Builder, dense: Value) -> None:
     if not (isinstance(source := dense.op, bufferization.ToTensor) and source.restrict):
         return
     buffer = viewed(source.buffer)[-1]
-    if isinstance(buffer.op, memref.Alloc) and not is_taken_over(buffer):
+    if isinstance(buffer.op, memref.Alloc) and Tracer().stays(buffer):
         b.after(buffer.op)
         adopted = b(sparse_tensor.Adopt, buffer)
         buffer.replace_uses(adopted, adopted.op)

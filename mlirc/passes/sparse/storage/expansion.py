@@ -11,7 +11,6 @@ from mlirc.ir.attributes import DictionaryAttr
 from mlirc.ir.types import FunctionType, TupleType
 from mlirc.passes.bufferize import flow
 from mlirc.passes.bufferize.buffers import Buffers
-from mlirc.passes.sparse.storage.layout import viewed
 
 
 def _parts(type: Type) -> Sequence[Type]:
@@ -109,8 +108,6 @@ class _Expansion:
         elif _has_tuples((*op.operand_types, *op.result_types)) and op not in self.stand_ins:
             self._manage(op)
             self._expand(op)
-        elif op.name in flow.CHOICES:
-            self._follow_choice(op)
 
     def _expand(self, op: Any) -> None:
         if op.successors and flow.passes_on(op):
@@ -118,7 +115,7 @@ class _Expansion:
         elif flow.passes_on(op):
             flow.set_passed(op, self._split(flow.passed_by(op)))
         elif op.name in flow.CHOICES:
-            self._follow_choice(self._with_flat_results(op))
+            self._with_flat_results(op)
         elif op.name in flow.LOOPS or isinstance(op, func.Call | func.CallIndirect):
             _spread_attributes(op, [each.type for each in flow.passed_by(op)], op.result_types)
             flow.set_passed(op, self._split(flow.passed_by(op)))
@@ -126,18 +123,10 @@ class _Expansion:
         else:
             op.replace(self._joined(self._computed(op), op.result.type))
 
-    def _with_flat_results(self, op: Op) -> Op:
+    def _with_flat_results(self, op: Op) -> None:
         new = flow.with_results(self.b, op, flattened(op.result_types))
         self._succeed(op.results, new.results)
         op.erase()
-        return new
-
-    def _follow_choice(self, op: Op) -> None:
-        """A result is to be freed if what some branch gives for it is."""
-        made = self.buffers.made
-        for result, *yielded in zip(op.results, *(end.operands for end in flow.exits(op)), strict=True):
-            if result.type.is_memory and any(each in made for value in yielded for each in viewed(value)):
-                made.add(result)
 
     def _manage(self, op: Op) -> None:
         self.buffers.tensor_results.setdefault(op.enclosing(func.Func), [])  # type: ignore[arg-type]
