@@ -86,12 +86,14 @@ cdef class RecallingParser(ScopeParser):
         if position == start or position >= limit or position[-1] == c"{":
             return 0
         self.advance(position)
-        state = mix(mix(state, word), <unsigned char>self.cursor[0])
+        state, word = mix(state, word), <unsigned char>self.cursor[0]
         position = self.bare_end()
         while position != self.cursor:
             position -= 1
-            state = 31 * state + <unsigned char>position[0]
-        return mix(state, 0)
+            word = word << 8 | <unsigned char>position[0]
+            if word >> 48:
+                state, word = mix(state, word), 0
+        return mix(state, word)
 
     cdef OpData* recall_op(self, OpInfo info) except? NULL:
         """A copy of the op that the same text gave before, with the cursor past it; else NULL."""
