@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from mlirc import catalog
@@ -121,6 +122,10 @@ def einsum(subscripts: str, *operands: Any, threads: int | None = None) -> Any:
     The result is sparse if it has two or more dimensions and a sparse operand has each of them. The code is compiled
     once for these subscripts, formats and dtypes, and serves all sizes.
     """
-    from mlirc.compiler.einsum import contract
+    return _contract()(subscripts, operands, threads)
 
-    return contract(subscripts, operands, threads)
+
+@cache
+def _contract() -> Any:
+    """An import would be a third of a small call."""
+    return catalog.load("mlirc.compiler.einsum:contract")

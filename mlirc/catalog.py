@@ -49,6 +49,7 @@ PASSES: dict[str, Any] = {
     "linalg-decompose": "mlirc.passes.tensor.linalg_decompose",
     "linalg-generalize-named-ops": "mlirc.passes.tensor.generalize",
     "tensor-decompose": "mlirc.passes.tensor.tensor_decompose",
+    "linalg-split-complex-products": "mlirc.passes.tensor.complex_products",
     "linalg-pair-products": "mlirc.passes.tensor.pairing",
     "linalg-choose-layouts": "mlirc.passes.tensor.layouts",
     "linalg-fuse-elementwise-ops": "mlirc.passes.tensor.fusion",

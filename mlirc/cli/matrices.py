@@ -9,8 +9,8 @@ from typing import Any
 
 from mlirc.compiler.dtypes import dtype_of
 from mlirc.compiler.frames import is_array
-from mlirc.compiler.sparse import is_sparse
 from mlirc.ir import CompileError
+from mlirc.passes.sparse import is_sparse
 
 SUFFIXES = (".mtx", ".mtx.gz", ".npz")
 

@@ -8,10 +8,7 @@ from typing import Any
 from mlirc.compiler.building import Signature
 from mlirc.compiler.dtypes import dtype_of
 from mlirc.ir.types import TensorType
-
-
-def is_sparse(type: Any) -> bool:
-    return getattr(getattr(type, "encoding", None), "full_name", None) == "#sparse_tensor.encoding"
+from mlirc.passes.sparse import is_sparse
 
 
 def parts_of(type: Any) -> list[Any]:

@@ -197,6 +197,11 @@ def _spell_memory_space(space: Attribute | None, show: Show) -> list[str]:
     return [show(space).removesuffix(" : i64")] if space else []
 
 
+def signless(type: Type) -> Type:
+    """The type that holds the bits while they are computed on."""
+    return IntegerType(type.width) if isinstance(type, IntegerType) else type
+
+
 def row_major_strides(shape: Sequence[Size]) -> tuple[Size, ...]:
     strides: list[Size] = []
     stride: Size = 1

@@ -12,6 +12,7 @@ from mlirc.ir.constraints import AnyTensor
 from mlirc.ir.diagnostics import InternalError
 from mlirc.passes.limits import check_limits
 from mlirc.passes.machine import Machine
+from mlirc.passes.sparse import is_sparse
 from mlirc.rewrite.passes import Observer, Pass, find_pass, run_passes
 
 _OWN_LOOPS = (
@@ -78,6 +79,8 @@ class _Road:
         if not _has_tensors(self.module) and "linalg" not in self.module.dialects():
             return
         self.run("linalg-decompose", "linalg")
+        if self.options.level:
+            self.run("linalg-split-complex-products", "complex")
         if self.options.level and (machine := self.options.machine).multiplies_pairs:
             self.run("linalg-pair-products", "linalg", quad_lanes=machine.vector_bytes // 4 * machine.multiplies_quads)
         self.run("tensor-decompose", "tensor", "arith")
@@ -89,9 +92,9 @@ class _Road:
             self.tidy()
 
     def memref(self) -> None:
-        is_sparse = _has_sparse_storage(self.module)
-        if is_sparse or _has_tensors(self.module) or "bufferization" in self.module.dialects():
-            package = "sparse.storage" if is_sparse else "bufferize"
+        has_sparse = _has_sparse_storage(self.module)
+        if has_sparse or _has_tensors(self.module) or "bufferization" in self.module.dialects():
+            package = "sparse.storage" if has_sparse else "bufferize"
             bufferize = catalog.load(f"mlirc.passes.{package}:bufferize_and_free")
             step = Pass("one-shot-bufferize", bufferize, {"reuse_inputs": self.options.level > 0})
             run_passes(self.module, [step], verify_each=False, observer=self.observer)
@@ -126,10 +129,7 @@ def _has_tensors(module: Op) -> bool:
 
 
 def _has_sparse_storage(module: Op) -> bool:
-    encodings = (getattr(type, "encoding", None) for type in module.value_types())
-    return "sparse_tensor" in module.dialects() or any(
-        each and each.full_name == "#sparse_tensor.encoding" for each in encodings
-    )
+    return "sparse_tensor" in module.dialects() or any(map(is_sparse, module.value_types()))
 
 
 _STAGES: dict[str, Callable[[_Road], None]] = {

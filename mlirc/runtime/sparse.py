@@ -64,6 +64,10 @@ class Format:
             (("dense", 0), ("compressed", 1), ("dense", 0), ("dense", 1)): "bsr",
         }.get(tuple((level.format, level.axis) for level in levels))
         self.is_canonical = all(level.is_unique and level.is_ordered for level in levels)
+        self.takes_any_entries = [level.format for level in levels] == [
+            "compressed",
+            *["singleton"] * (len(levels) - 1),
+        ] and not (self.block or levels[-1].is_unique or any(level.is_ordered for level in levels))
         self._last_sizes: tuple[Any, Any] = (None, None)
 
     def _level_sizes(self, shape: tuple[int, ...]) -> Any:
@@ -103,7 +107,12 @@ class Format:
             return [sizes, *self._from_entries(sizes, np.nonzero(array), array[array != 0])]
         if self.scipy_format and not (self.block and np.any(np.mod(array.shape, self.block))):
             return [sizes, *self._from_compressed(array)]
-        entries = array.tocoo()
+        entries = array if array.format == "coo" else array.tocoo()
+        if self.takes_any_entries:
+            columns = [entries.coords[level.axis] for level in self.levels]
+            columns = [np.stack(columns, 1).reshape(-1)] if self.interleaved else columns
+            positions = self._positions(np.array([0, len(entries.data)]))
+            return [sizes, positions, *map(self._coordinates, columns), entries.data]
         return [sizes, *self._from_entries(sizes, entries.coords, entries.data)]
 
     def _from_compressed(self, given: Any) -> list[Any]:

@@ -131,6 +131,9 @@ EINSUMS = [
     ("ij,ij->", ["csr", "csr"], None),
     ("i,i", ["coo", None], None),
     ("ijk,k->ij", ["coo", None], "csr"),
+    ("ij,j->ji", ["csc", None], "csc"),
+    ("ij,ji->ij", ["csr", "csr"], "csr"),
+    ("ijk->kij", ["coo"], "coo"),
 ]
 
 
@@ -207,3 +210,59 @@ def test_einsum_takes_a_chain_a_pair_at_a_time(formats):
     result = mlirc.einsum("ij,jk,kl->il", *arrays)
     assert scipy.sparse.issparse(result) == (formats[0] == formats[2] == "s")
     assert np.array_equal(dense_of(result), dense[0] @ dense[1] @ dense[2])
+
+
+def with_repeats(shape, count=200):
+    rng = np.random.default_rng(1)
+    coordinates = tuple(rng.integers(0, size, count) for size in shape)
+    return scipy.sparse.coo_array((rng.integers(-4, 5, count).astype(float), coordinates), shape)
+
+
+@pytest.mark.parametrize("subscripts", ["ij,j->i", "ij,i", "ij,jk->ik", "ij,ki->kj", "ij->", "ijk,jl,kl->il", "i,i"])
+def test_einsum_adds_up_entries_as_they_come(subscripts, monkeypatch):
+    sizes = {"i": 7, "j": 5, "k": 37, "l": 3}
+    first, *others = (tuple(map(sizes.get, term)) for term in subscripts.partition("->")[0].split(","))
+    array, dense = with_repeats(first), [random(shape, None) for shape in others]
+    expected = np.einsum(subscripts, array.toarray(), *dense)
+    monkeypatch.setattr("mlirc.runtime.sparse.Format._from_entries", None)
+    monkeypatch.setattr("mlirc.runtime.sparse.Format._from_compressed", None)
+    assert np.array_equal(mlirc.einsum(subscripts, array, *dense, threads=2), expected)
+
+
+@pytest.mark.parametrize("layout", ["", ", soa"])
+@pytest.mark.parametrize(("other", "is_sorted"), [("%x", False), ("%a", True)])
+def test_repeats_are_summed_first_unless_the_op_is_linear(layout, other, is_sorted):
+    type = sparse(f"(i, j) -> (i: compressed(nonunique, nonordered), j: singleton(nonunique, nonordered{layout}))")
+    module = mlirc.parse(f"""func.func @f(%A: {type}, %X: tensor<?xf64>, %Y: tensor<?xf64>) -> tensor<?xf64> {{
+      %r = linalg.generic {{iterator_types = ["parallel", "reduction"],
+          indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i)>]}}
+          ins(%A, %X : {type}, tensor<?xf64>) outs(%Y : tensor<?xf64>) {{
+        ^bb0(%a: f64, %x: f64, %y: f64):
+          %product = arith.mulf %a, {other} : f64
+          %sum = arith.addf %y, %product : f64
+          linalg.yield %sum : f64
+      }} -> tensor<?xf64>
+      return %r : tensor<?xf64>
+    }}""")
+    array, x, y = with_repeats((7, 5)), np.arange(5.0), np.arange(7.0)
+    expected = y + (array.toarray() * (array.toarray() if is_sorted else x)).sum(1)
+    assert np.array_equal(mlirc.compile(module)["f"](array, x, y), expected)
+    module.run_passes("sparsification")
+    assert ("sparse_tensor.sort" in module.op_names()) == is_sorted
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize("sizes", [(2, 3, 4), (20, 33, 17), (9, 0, 9)])
+def test_complex_products(sizes, dtype):
+    a, b = ((random(shape, None) - 1j * random(shape, None, 1)).astype(dtype) for shape in (sizes[:2], sizes[1:]))
+    assert np.array_equal(mlirc.einsum("ij,jk", a, b), a @ b)
+
+
+@pytest.mark.parametrize("subscripts", ["ij,ki->kj", "ij,ik,kj->ij", "ij,kli->ljk", "ij,ki->"])
+@pytest.mark.parametrize("count", [4, 200])
+def test_einsum_with_dense_rows_across_the_sparse_ones(subscripts, count):
+    sizes = {"i": 7, "j": 5, "k": 19, "l": 3}
+    first, *others = (tuple(map(sizes.get, term)) for term in subscripts.partition("->")[0].split(","))
+    array, dense = with_repeats(first, count).tocsr(), [random(shape, None) for shape in others]
+    expected = np.einsum(subscripts, array.toarray(), *dense)
+    assert np.array_equal(dense_of(mlirc.einsum(subscripts, array, *dense)), expected)

@@ -6,6 +6,7 @@ These are the operators of `Value`. Integers are signed, and division rounds dow
 from __future__ import annotations
 
 import operator
+from collections.abc import Iterable
 from typing import Any
 
 from mlirc.dialects import arith
@@ -29,7 +30,10 @@ def as_value(b: Builder, value: Any, type: Type = index) -> Value:
 
 
 def _first_value(*candidates: Any) -> Value | None:
-    return next((each for each in candidates if isinstance(each, Value)), None)
+    for each in candidates:
+        if isinstance(each, Value):
+            return each
+    return None
 
 
 def _is_float(value: Value) -> bool:
@@ -91,6 +95,14 @@ def remainder(left: Any, right: Any) -> Any:
 def tiles(size: Any, tile: Any) -> Any:
     """How many tiles cover a size."""
     return quotient(size + (tile - 1), tile)
+
+
+def row_major(indices: Iterable[Any], sizes: Iterable[Any]) -> Any:
+    """The position of an element in an array of these sizes."""
+    position = 0
+    for each, size in zip(indices, sizes, strict=True):
+        position = position * size + each
+    return position
 
 
 def minimum(left: Any, right: Any) -> Any:

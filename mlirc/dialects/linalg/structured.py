@@ -113,6 +113,15 @@ class Structured(Op, traits=PURE_ON_TENSORS):
             for size, ((number, axis), *_) in zip(self.static_ranges(), self.loop_sources(), strict=True)
         ]
 
+    def sums_products(self, multiply: type[Op], add: type[Op]) -> bool:
+        """Whether all that the body does is add the product of two inputs to one output."""
+        *inputs, old = self.body.entry.arguments
+        *ops, end = self.body.entry.ops
+        if len(self.inputs) != 2 or len(inputs) != 2 or [type(op) for op in ops] != [multiply, add]:
+            return False
+        is_plain = {*ops[0].operands} == {*inputs} and {*ops[1].operands} == {ops[0].result, old}
+        return is_plain and end.operands == ops[1].results
+
     def inline_body(self, b: Builder, indices: Sequence[Any], load: Callable[[int], Value]) -> list[Value]:
         """Builds one iteration, and gives the new element of each output. `load` reads an operand by its position."""
         block = self.body.entry
@@ -280,3 +289,10 @@ def generic(
     op = b.op(Generic, inputs, outputs, indexing_maps=maps, iterator_types=iterator_types)
     build_body(b, op, body)
     return op
+
+
+def elementwise(b: Builder, inputs: Sequence[Value], output: Value, element: Callable[..., Value]) -> Generic:
+    """All have one shape. `element` is given an element of each input."""
+    rank = output.type.rank
+    maps = [AffineMap.identity(rank)] * (len(inputs) + 1)
+    return generic(b, inputs, [output], maps, [PARALLEL] * rank, lambda *seen: element(*seen[:-1]))

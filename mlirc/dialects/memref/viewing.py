@@ -299,3 +299,10 @@ def transpose(b: Builder, source: Value, order: Sequence[int]) -> Value:
     """Dimension `i` of the result is dimension `order[i]` of the source."""
     permutation = AffineMap.of(len(order), map(dim, order))
     return b(Transpose, source, permutation=permutation, type=layouts.transposed_type(source.type, order))
+
+
+def buffer_of(value: Value) -> Value:
+    """What it is a view of, through any number of views; or else itself."""
+    while isinstance(value.op, ViewLike):
+        value = value.op.operands[0]
+    return value

@@ -118,6 +118,10 @@ class EncodingAttr(Attribute, name="sparse_tensor.encoding"):
         return IntegerType(self.coordinate_width) if self.coordinate_width else index
 
     @property
+    def is_ordered(self) -> bool:
+        return not any("nonordered" in level.properties for level in self.levels)
+
+    @property
     def interleaved_levels(self) -> range:
         """The levels whose coordinates share one array, an entry at a time. If none do, it starts past the last."""
         count = len(self.levels)

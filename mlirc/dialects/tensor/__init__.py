@@ -334,6 +334,15 @@ def empty(b: Builder, sizes: Sequence[Index], element: Type) -> Value:
     return b(Empty, dynamic, type=TensorType(shape, element))
 
 
+def empty_of(b: Builder, type: Any, sizes: Sequence[Index]) -> Value:
+    """`sizes` has an entry for each dimension, static or not."""
+    return b(Empty, views.dynamic_sizes(b, type, sizes), type=type)
+
+
+def empty_like(b: Builder, value: Value, element: Type | None = None) -> Value:
+    return empty_of(b, value.type.replace(element=element or value.type.element), views.sizes(b, value))
+
+
 def from_elements(b: Builder, elements: Sequence[Any], element: Type = index) -> Value:
     """A tensor of rank 1."""
     values = [as_value(b, each, element) for each in elements]

@@ -11,6 +11,7 @@ from mlirc.ir import Attribute, Builder, Op, Value
 from mlirc.ir.attributes import StringAttr
 from mlirc.ir.traits import SYMBOL_TABLE
 from mlirc.ir.types import FunctionType, MemRefType, TensorType, UnrankedMemRefType, UnrankedTensorType, index
+from mlirc.passes.sparse import is_sparse
 
 TENSORS = (TensorType, UnrankedTensorType)
 GLOBAL_ALIGNMENT = 64
@@ -22,7 +23,7 @@ def buffer_type(type: Any) -> Any:
         return FunctionType(tuple(map(buffer_type, type.inputs)), tuple(map(buffer_type, type.results)))
     if not isinstance(type, TensorType):
         return UnrankedMemRefType(type.element) if isinstance(type, UnrankedTensorType) else type
-    if type.encoding and type.encoding.full_name.startswith("#sparse_tensor"):
+    if is_sparse(type):
         raise NotImplementedError(f"'{type}' is sparse")
     return MemRefType(type.shape, type.element)
 

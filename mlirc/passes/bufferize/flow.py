@@ -84,12 +84,10 @@ def passes_on(op: Op) -> bool:
 
 def receivers(op: Op, number: int) -> list[Value]:
     """What an operand of a loop or a terminator becomes; nothing if that is not known."""
-    if op.name not in LOOPS and not passes_on(op):
+    if op.name not in LOOPS and (not passes_on(op) or op.name == "func.return"):
         return []
     if op.successors:
-        edges = zip(op.successors, op.passed, strict=True)
-        pairs = (pair for block, values in edges for pair in zip(block.arguments, values, strict=True))
-        return [argument for argument, value in pairs if value is op.operands[number]]
+        return [[each for block in op.successors for each in block.arguments][number - len(op.operands)]]
     position = number - len(op.operands) + len(passed_by(op))
     owner = op if op.name in LOOPS else op.block.parent
     if owner.name in CHOICES:

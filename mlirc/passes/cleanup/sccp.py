@@ -14,6 +14,10 @@ from mlirc.ir.traits import CONSTANT
 from mlirc.passes.cleanup.symbols import SymbolUses, visibility
 
 VARIES = object()
+_CONTROL = (
+    *(cf.Branching, func.Func, func.Call, func.Return, scf.If, scf.IndexSwitch, scf.Condition),
+    *(scf.For, scf.While, scf.ExecuteRegion, scf.Yield),
+)
 
 
 class _Analysis:
@@ -24,6 +28,8 @@ class _Analysis:
         """An op that gives each constant."""
         self.live: set[Block] = set()
         self.pending: list[Op] = []
+        self.unvisited: set[Op] = set()
+        """Those among them that have yet to have their first visit, and so need no second one."""
         self.callees: dict[Op, func.Func] = {}
         self.callers: dict[Op, list[Op]] = defaultdict(list)
         self.escaping: set[Op] = set()
@@ -40,6 +46,7 @@ class _Analysis:
         self.open_regions(root)
         while self.pending:
             op = self.pending.pop()
+            self.unvisited.discard(op)
             if op.block in self.live:
                 self.visit(op)
 
@@ -48,16 +55,17 @@ class _Analysis:
             old = self.states.get(value)
             if state is not None and state is not old and old is not VARIES:
                 self.states[value] = state if old is None else VARIES
-                self.pending += value.users
+                self.pending += [user for user in value.users if user not in self.unvisited]
 
     def of(self, values: Iterable[Value]) -> list[Any]:
-        return [self.states.get(value, None if value.block in self.live else VARIES) for value in values]
+        return [self.states.get(value) or (None if value.block in self.live else VARIES) for value in values]
 
     def enter(self, block: Block, states: Sequence[Any] | None = None) -> None:
         self.join(block.arguments, [VARIES] * len(block.arguments) if states is None else states)
         if block not in self.live:
             self.live.add(block)
-            self.pending += reversed(block.ops)
+            self.unvisited.update(ops := block.ops)
+            self.pending += reversed(ops)
 
     def open_regions(self, op: Op) -> None:
         for region in op.regions:
@@ -68,6 +76,8 @@ class _Analysis:
         states = self.of(op.operands)
         if op.has_trait(CONSTANT):
             self.define(op, [op.results[0].constant])
+        elif not isinstance(op, _CONTROL):
+            self.compute(op, states)
         elif isinstance(op, cf.Branch):
             self.enter(op.dest, states)
         elif isinstance(op, cf.CondBranch | cf.Switch | scf.If | scf.IndexSwitch | scf.Condition):
@@ -115,10 +125,11 @@ class _Analysis:
                 self.join(receiver.results, states)
 
     def compute(self, op: Op, states: list[Any]) -> None:
-        self.open_regions(op)
+        if op.regions:
+            self.open_regions(op)
         for block in op.successors:
             self.enter(block)
-        can_fold = hasattr(type(op), "fold") and VARIES not in states
+        can_fold = VARIES not in states and hasattr(type(op), "fold")
         if can_fold and None in states:
             return
         folded = op.fold(*states) if can_fold else None

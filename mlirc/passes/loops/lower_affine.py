@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
 from mlirc.dialects import affine, arith, memref, scf
 from mlirc.dialects.affine.scopes import expressions_of
+from mlirc.dialects.arith.combining import COMBINERS, neutral_of
 from mlirc.dialects.arith.operators import Index, all_of, as_condition, as_value, compare, known, maximum, minimum
 from mlirc.ir import Builder, Op, Type, Value
 from mlirc.ir.affine import AffineExpr
@@ -124,26 +124,14 @@ def _if(op: affine.If, b: Builder) -> Op:
     return b.op(scf.If, as_condition(b, condition), types=op.result_types, regions=op.regions)
 
 
-_REDUCTIONS = {
-    "addf": (arith.AddF, 0.0),
-    "mulf": (arith.MulF, 1.0),
-    "maximumf": (arith.MaximumF, -math.inf),
-    "minimumf": (arith.MinimumF, math.inf),
-    "maxnumf": (arith.MaxNumF, math.nan),
-    "minnumf": (arith.MinNumF, math.nan),
-    "addi": (arith.AddI, 0),
-    "muli": (arith.MulI, 1),
-    "andi": (arith.AndI, -1),
-    "ori": (arith.OrI, 0),
-    "xori": (arith.XOrI, 0),
-}
+_REDUCTIONS = {op.info.name.removeprefix("arith."): op for op in COMBINERS}
 
 
 def _reduction(kind: str, type: Type) -> tuple[type[Op], float]:
     """The op that combines two values, and the value that it leaves others unchanged with."""
     if kind not in _REDUCTIONS or getattr(type, "signedness", None):
         raise NotImplementedError(f"arith has no '{kind}' reduction of '{type}'")
-    return _REDUCTIONS[kind]
+    return _REDUCTIONS[kind], neutral_of(_REDUCTIONS[kind], type)
 
 
 @lowering(affine.Parallel)

@@ -22,6 +22,7 @@ from mlirc.dialects.arith.operators import (
     minimum,
     quotient,
     remainder,
+    row_major,
     select,
     tiles,
 )
@@ -308,17 +309,12 @@ class Contraction:
         )
 
         def build(where: list[Index], local: Origin) -> None:
-            start = _flat([*where[: -len(depths) - 1], origin[self.depth], *[0] * len(depths)], shape) + distance
-            fetch(start, *(_flat([local[n] for n in dims], [sizes[n] for n in dims]) for dims in (self.rows, depths)))
+            start = row_major([*where[: -len(depths) - 1], origin[self.depth], *[0] * len(depths)], shape) + distance
+            fetch(
+                start, *(row_major([local[n] for n in dims], [sizes[n] for n in dims]) for dims in (self.rows, depths))
+            )
 
         return build
-
-
-def _flat(indices: Sequence[Index], shape: Sequence[Index]) -> Index:
-    position: Index = 0
-    for index, size in zip(indices, shape, strict=True):
-        position = position * size + index
-    return position
 
 
 def allow_fused_multiply_add(kernel: Kernel) -> None:

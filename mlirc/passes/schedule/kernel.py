@@ -184,12 +184,8 @@ def _place(b: Builder, op: linalg.Structured, number: int, indices: Sequence[Ind
 
 def product_of(kernel: Kernel) -> list[Access] | None:
     """The two inputs, if the body only adds their product to the output."""
-    *inputs, old = kernel.body.arguments
-    *ops, end = kernel.body.ops
-    if len(inputs) != 2 or len(kernel.accesses) != 3 or [type(op) for op in ops] != [arith.MulF, arith.AddF]:
-        return None
-    is_plain = {*ops[0].operands} == {*inputs} and {*ops[1].operands} == {ops[0].result, old}
-    return kernel.accesses[:2] if is_plain and end.operands == ops[1].results else None
+    is_product = len(kernel.accesses) == 3 and kernel.op.sums_products(arith.MulF, arith.AddF)
+    return kernel.accesses[:2] if is_product else None
 
 
 def _is_harmless(op: Op) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from mlirc.dialects import krnl, linalg, memref, scf, views
 from mlirc.dialects.arith.operators import all_of, compare
 from mlirc.ir import Builder, Op, Value
-from mlirc.ir.affine import AffineMap, dim
+from mlirc.ir.affine import dim
 from mlirc.ir.types import MemRefType, StridedLayout, TensorType
 from mlirc.passes.loops.linalg_to_loops import emit_point
 from mlirc.passes.machine import Machine
@@ -60,10 +60,7 @@ def _versions(b: Builder, op: linalg.Structured) -> list[linalg.Structured]:
 def _strided_copy_as_linalg(b: Builder, op: memref.Copy) -> None:
     types = op.operand_types
     if all(isinstance(each, MemRefType) and each.strided for each in types) and any(each.layout for each in types):
-        rank = types[0].rank
-        linalg.generic(
-            b, op.operands[:1], op.operands[1:], [AffineMap.identity(rank)] * 2, ["parallel"] * rank, lambda x, _: x
-        )
+        linalg.elementwise(b, [op.source], op.target, lambda element: element)
         op.erase()
 
 

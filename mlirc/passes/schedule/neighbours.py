@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 from mlirc.dialects import func, linalg, memref
+from mlirc.dialects.memref import buffer_of
 from mlirc.ir import Op, Value
 from mlirc.ir.access import is_pure
 from mlirc.ir.types import MemRefType, byte_size
@@ -14,12 +15,6 @@ from mlirc.passes.schedule.kernel import has_unknown_row_stride, is_vectorizable
 MOST_DEPTH_BYTES = 6400  # a longer product is cut into blocks, and what follows costs little beside it
 MOST_FINISHING_OPS = 64
 MOST_OPS_BETWEEN = 64
-
-
-def buffer_of(value: Value) -> Value:
-    while isinstance(value.op, memref.ViewLike):
-        value = value.op.operands[0]
-    return value
 
 
 def _buffers(values: Any) -> set[Value]:

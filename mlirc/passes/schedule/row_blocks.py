@@ -8,12 +8,13 @@ from typing import Any
 
 from mlirc.dialects import cf, krnl, linalg, memref, views
 from mlirc.dialects.arith.operators import Index, known, maximum, minimum, quotient, tiles
+from mlirc.dialects.memref import buffer_of
 from mlirc.ir import Block, Builder, Op, Value
 from mlirc.ir.access import is_pure
 from mlirc.ir.types import byte_size
 from mlirc.passes.machine import Machine
 from mlirc.passes.schedule.kernel import LEAST_TASK_COST
-from mlirc.passes.schedule.neighbours import buffer_of, is_simple
+from mlirc.passes.schedule.neighbours import is_simple
 from mlirc.passes.schedule.timing import timed
 
 BLOCK_BYTES = 32 << 10  # of the largest operand

@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from mlirc.dialects import arith, krnl, memref, scf, vector
+from mlirc.dialects.arith.combining import COMBINERS
 from mlirc.dialects.arith.operators import Index, as_value, known
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.access import is_pure
@@ -15,23 +16,8 @@ from mlirc.passes.schedule.lanes import Lanes, Ramp, Widener, can_widen, has_uni
 from mlirc.passes.schedule.plan import Plan
 from mlirc.passes.schedule.transposing import load_columns
 
-# The kind of `vector.reduction` for each op that may be reassociated, and what each lane starts from. Where
-# repeating the initial value does no harm, that is used.
-COMBINERS: dict[type[Op], tuple[str, float | None]] = {
-    arith.AddF: ("add", -0.0),
-    arith.MulF: ("mul", 1.0),
-    arith.AddI: ("add", 0),
-    arith.MulI: ("mul", 1),
-    arith.XOrI: ("xor", 0),
-    arith.AndI: ("and", None),
-    arith.OrI: ("or", None),
-} | {
-    op: (op.info.name.removeprefix("arith."), None)
-    for op in (
-        *(arith.MaximumF, arith.MinimumF, arith.MaxNumF, arith.MinNumF),
-        *(arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI),
-    )
-}
+# What each lane of a reduction starts from. For the other combiners, repeating the initial value does no harm.
+_LANE_STARTS: dict[Any, float] = {arith.AddF: -0.0, arith.MulF: 1.0, arith.AddI: 0, arith.MulI: 1, arith.XOrI: 0}
 
 
 def combines(old: Value, new: Value) -> bool:
@@ -291,7 +277,7 @@ class Tile:
             if not self._is_shared(accumulator):
                 partials[self._slot(accumulator, point)] = initial
                 continue
-            neutral = COMBINERS[type(accumulator.store.operands[0].op)][1]
+            neutral = _LANE_STARTS.get(type(accumulator.store.operands[0].op))
             start = self._widener(point).vector(initial if neutral is None else self.b.constant(neutral, initial.type))
             partials |= {self._slot(accumulator, each): start for each in self._lane_points(point)}
         return partials

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from mlirc.dialects import arith, cf, sparse_tensor, tensor, views
-from mlirc.dialects.arith.operators import Index, all_of, as_value, compare, known, quotient, remainder
+from mlirc.dialects.arith.operators import Index, all_of, as_value, compare, known, quotient, remainder, row_major
 from mlirc.dialects.linalg import scalars
 from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Op, Value
@@ -133,9 +133,7 @@ def _concat(op: tensor.Concat, b: Builder) -> Value:
 
 def _regrouped(coordinates: Sequence[Any], old_sizes: Sequence[Any], new_sizes: Sequence[Any]) -> list[Any]:
     """The same element in row-major order."""
-    position: Any = 0
-    for coordinate, size in zip(coordinates, old_sizes, strict=True):
-        position = position * size + coordinate
+    position = row_major(coordinates, old_sizes)
     inner = []
     for size in reversed(new_sizes[1:]):
         inner.append(remainder(position, size))

@@ -13,7 +13,7 @@ from mlirc.ir import Builder, Value
 from mlirc.ir.affine import AffineMap
 from mlirc.ir.elements import DenseAttr, SparseAttr
 from mlirc.ir.types import ComplexType, TensorType, i1, index
-from mlirc.passes.sparse.flow import Flag, State, either, repeat, zero
+from mlirc.passes.sparse.flow import Flag, State, either, repeat, repeat_briefly, zero
 from mlirc.passes.sparse.levels import Node, Stored
 from mlirc.passes.sparse.storage.layout import is_nonzero, level_coordinates, sizes_of_levels
 from mlirc.passes.sparse.transposition import is_transposition, transposed
@@ -42,8 +42,7 @@ def order_of(type: Any) -> AffineMap | None:
     """The map whose results increase from each entry to the next, if there is one."""
     if not encoding_of(type):
         return AffineMap.identity(type.rank)
-    is_ordered = not any("nonordered" in level.properties for level in type.encoding.levels)
-    return type.encoding.dim_to_level if is_ordered and not may_repeat(type) else None
+    return type.encoding.dim_to_level if type.encoding.is_ordered and not may_repeat(type) else None
 
 
 def _visit_inside(
@@ -74,7 +73,9 @@ def _stored_entries(b: Builder, source: Value) -> Entries:
         def child(position: Any, state: State) -> State:
             return descend(visit, state, Node(position, None, span.batch), [*path, level.coordinate(span, position)])
 
-        return child(span.start, state) if level.format.format == "singleton" else repeat(b, *span[:2], state, child)
+        if level.format.format == "singleton":
+            return child(span.start, state)
+        return (repeat_briefly if path else repeat)(b, *span[:2], state, child)
 
     return lambda visit, state: descend(visit, state, Node(), ())
 

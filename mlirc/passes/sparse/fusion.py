@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mlirc.dialects import bufferization, linalg, tensor, views
+from mlirc.dialects import bufferization, linalg, tensor
 from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.access import is_pure
@@ -54,7 +54,7 @@ def _fuse(b: Builder, op: linalg.Structured, number: int, summed: Statement) -> 
         return b(type(adder), arguments[-1], mapping[body.terminator.operands[0]])
 
     old, total = op.outputs[0], op.inputs[number]
-    output = b(tensor.Empty, views.dynamic_sizes(b, old.type, views.sizes(b, old)), type=old.type)
+    output = tensor.empty_like(b, old)
     output = output if encoding_of(old.type) else linalg.fill(b, zero(b, old.type.element), output)
     inputs = [*producer.inputs, *(op.inputs[each] for each in kept)]
     op.replace(linalg.generic(b, inputs, [output], maps, producer.iterator_types, computed))

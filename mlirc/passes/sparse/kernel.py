@@ -9,14 +9,15 @@ from mlirc.dialects import bufferization, linalg, sparse_tensor, tensor
 from mlirc.dialects.arith.operators import Index, as_value, known, minimum, tiles
 from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Value
-from mlirc.ir.affine import AffineExpr
-from mlirc.ir.types import MemRefType
+from mlirc.ir.affine import AffineExpr, AffineMap, dim
+from mlirc.ir.types import i1
 from mlirc.passes.sparse.entries import may_repeat
-from mlirc.passes.sparse.expression import Entry, Expression, is_zero
+from mlirc.passes.sparse.expression import PRODUCTS, SUMS, Entry, Expression, is_zero
 from mlirc.passes.sparse.flow import Flag, zero
 from mlirc.passes.sparse.lattice import EVERYWHERE, NOWHERE, Lattice
 from mlirc.passes.sparse.levels import Node, Stored
-from mlirc.passes.sparse.ordering import Ordering, Space, is_ordered, plain_loops
+from mlirc.passes.sparse.ordering import Ordering, Space, plain_loops
+from mlirc.passes.sparse.storage.layout import read_only
 
 
 def uniform_element(value: Value) -> Value | int | None:
@@ -29,10 +30,6 @@ def uniform_element(value: Value) -> Value | int | None:
     if isinstance(op, linalg.Fill | tensor.Splat) and op.operands[0].type is value.type.element:
         return 0 if is_zero(op.operands[0]) and op.operands[0].constant.params[0] == 0 else op.operands[0]
     return None
-
-
-def read_only(b: Builder, dense: Value) -> Value:
-    return b(bufferization.ToBuffer, dense, read_only=True, type=MemRefType(dense.type.shape, dense.type.element))
 
 
 class Cursor(NamedTuple):
@@ -121,9 +118,34 @@ class Statement:
             return None
         operands, maps = self.op.operands, self.op.indexing_maps
         number, *others = self.lattice.points[0] or [None]
-        if number is None or others or maps[number] is not maps[self.output] or may_repeat(self.type):
+        if number is None or others or may_repeat(self.type):
             return None
-        return number if encoding_of(operands[number].type) is self.encoding else None
+        own = operands[number].type.encoding
+        if maps[number] is maps[self.output] and own is self.encoding:
+            return number
+        orders = (maps[number], maps[self.output], own.dim_to_level, self.encoding.dim_to_level)
+        is_alike = own.levels == self.encoding.levels and own.is_ordered and own.levels[-1].format == "compressed"
+        return number if is_alike and not own.slices and all(each.is_permutation for each in orders) else None
+
+    def encoding_like_output(self, number: int) -> sparse_tensor.EncodingAttr:
+        """One in which the `pattern_source` has the very positions and coordinates of the output."""
+        own, written = (self.op.indexing_maps[each] for each in (number, self.output))
+        if own is written:
+            return self.encoding
+        axes = [own.results.index(written.results[level.left]) for level in self.encoding.dim_to_level.results]
+        return self.encoding.replace(
+            dim_to_level=AffineMap.of(len(axes), list(map(dim, axes))), explicit_value=None, implicit_value=None
+        )
+
+    def is_linear_in(self, number: int) -> bool:
+        """Whether the output is dense, and only has multiples of that operand's entries added to it."""
+        expression = self.expression
+        if self.encoding or self.type.element is i1 or len(expression.terms or ()) != 1:
+            return False
+        value = expression.block.arguments[number]
+        while value.has_one_use and value.users[0].name in PRODUCTS - {"arith.andi"}:
+            value = value.users[0].result
+        return value.has_one_use and [value] == expression.terms and expression.adders[0].name in SUMS
 
 
 class Kernel:
@@ -137,22 +159,31 @@ class Kernel:
         self.operands = {number: op.operands[number] for number in statement.inputs}
         self.written = space.subscripts(output, statement.encoding)
         self.output_loops = {loop for subscript in self.written for loop in subscript.dims()}
-        self.subscripts = {
-            number: space.subscripts(number, encoding_of(op.operands[number].type)) for number in self.operands
-        }
         self.pattern = statement.pattern_source()
-        if self.pattern is not None and not is_ordered(statement.encoding) and len(statement.sparse) > 1:
+        if self.pattern is not None:
+            self._convert(self.pattern, statement.encoding_like_output(self.pattern))
+        self.subscripts = {
+            number: space.subscripts(number, encoding_of(value.type)) for number, value in self.operands.items()
+        }
+        self.adds_each_entry = False
+        """Whether the one sparse operand is gone through as it is stored, with no regard to order or repeats."""
+        if self.pattern is not None and not statement.encoding.is_ordered and len(statement.sparse) > 1:
             self.pattern = None
         self.order, misfits = self._choose_order()
         for number in misfits:
-            source = self.operands[number]
-            encoding = space.encoding_for(number, source.type.encoding, self.order)
-            self.operands[number] = b(sparse_tensor.Convert, source, type=source.type.replace(encoding=encoding))
+            encoding = space.encoding_for(number, self.operands[number].type.encoding, self.order)
+            self._convert(number, encoding)
             self.subscripts[number] = space.subscripts(number, encoding)
         self.ranges: list[Index] = list(map(known, op.loop_ranges(b)))
         self.stored = {number: Stored(b, self.operands[number]) for number in statement.sparse}
+        for level in self.stored[statement.sparse[0]].levels if self.adds_each_entry else ():
+            level.is_unique = True
         arrays = [number for number, value in self.operands.items() if linalg.is_array(value.type)]
         self.buffers = {number: read_only(b, self.operands[number]) for number in arrays if number not in self.stored}
+
+    def _convert(self, number: int, encoding: sparse_tensor.EncodingAttr) -> None:
+        if (source := self.operands[number]).type.encoding is not encoding:
+            self.operands[number] = self.b(sparse_tensor.Convert, source, type=source.type.replace(encoding=encoding))
 
     @property
     def inserts(self) -> bool:
@@ -185,9 +216,12 @@ class Kernel:
             seen |= loops
             is_plain = plain_loops(subscripts) is not None
             is_followed = fits and is_plain and statement.sparse == [number] and not self.inserts
-            needs_order = not (is_ordered(encoding) or (is_followed and statement.lattice.required))
-            if number not in misfits and (
-                needs_order or may_repeat(self.operands[number].type) or (can_permute and not (fits and is_plain))
+            is_followed = is_followed and bool(statement.lattice.required)
+            repeats = may_repeat(self.operands[number].type)
+            if is_followed and (repeats or not encoding.is_ordered) and statement.is_linear_in(number):
+                self.adds_each_entry = True
+            elif number not in misfits and (
+                repeats or not (encoding.is_ordered or is_followed) or (can_permute and not (fits and is_plain))
             ):
                 misfits.append(number)
         return ordering.order(self.output_loops), misfits

@@ -19,10 +19,6 @@ def plain_loops(subscripts: Subscripts) -> tuple[int, ...] | None:
     return AffineMap(0, 0, subscripts).projection
 
 
-def is_ordered(encoding: EncodingAttr) -> bool:
-    return not any("nonordered" in level.properties for level in encoding.levels)
-
-
 class Space:
     """The loops of an op, with each that a level cuts into blocks split in two. The part within a block is new."""
 

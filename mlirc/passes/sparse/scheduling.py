@@ -23,7 +23,7 @@ from mlirc.passes.sparse.levels import Node
 from mlirc.passes.sparse.levels.interface import search
 from mlirc.passes.sparse.loops import Loops, moved
 from mlirc.passes.sparse.merging import Hit, Run
-from mlirc.passes.sparse.ordering import Subscripts, is_ordered
+from mlirc.passes.sparse.ordering import Subscripts
 from mlirc.passes.sparse.outputs.memory import InMemory
 from mlirc.passes.sparse.prefetching import fetch_dense_rows
 from mlirc.passes.sparse.storage.layout import load_index
@@ -77,8 +77,10 @@ class ScheduledLoops(Loops):
                 if isinstance(op, arith.AddF | arith.MulF):
                     op.fastmath = (*op.fastmath, "contract")
         is_harmless = not any(may_write(op) and op.name != "cf.assert" for op in kernel.statement.expression.ops)
-        is_sorted = all(is_ordered(kernel.operands[number].type.encoding) for number in kernel.stored)
-        self.is_parallel = parallel and is_harmless and is_sorted and kernel.statement.is_projection
+        is_sorted = all(kernel.operands[number].type.encoding.is_ordered for number in kernel.stored)
+        self.is_parallel = (
+            parallel and is_harmless and is_sorted and not kernel.adds_each_entry and kernel.statement.is_projection
+        )
 
     def loop(self, at: Place, runs: dict[int, Run], lattice: Lattice, state: State) -> State:
         kernel = self.kernel

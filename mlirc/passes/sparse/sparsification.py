@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
-from mlirc.dialects import linalg, tensor, views
+from mlirc.dialects import linalg, tensor
 from mlirc.dialects.linalg import scalars
 from mlirc.dialects.sparse_tensor import encoding_of
 from mlirc.ir import Builder, Op, Value
-from mlirc.ir.affine import AffineMap
 from mlirc.passes.bufferize.flow import remove_dead_code
 from mlirc.passes.machine import Machine
 from mlirc.passes.schedule.timing import timed
@@ -30,10 +30,6 @@ def _is_sparse(op: Op) -> bool:
     return any(map(encoding_of, op.operand_types)) or any(isinstance(each, SEMIRING) for each in op.body.entry.ops)
 
 
-def _empty_like(b: Builder, value: Value) -> Value:
-    return b(tensor.Empty, views.dynamic_sizes(b, value.type, views.sizes(b, value)), type=value.type)
-
-
 def _adds_to_entries(statement: Statement) -> bool:
     return bool(statement.encoding and statement.reduces and statement.uniform != 0 and not statement.identity)
 
@@ -49,17 +45,12 @@ def _can_skip_absent_entries(statement: Statement) -> bool:
 
 
 def _sum(b: Builder, left: Value, right: Value) -> Value:
-    rank = left.type.rank
-    maps, kinds = [AffineMap.identity(rank)] * 3, [linalg.PARALLEL] * rank
-    op = linalg.generic(
-        b, [left, right], [_empty_like(b, left)], maps, kinds, lambda x, y, _: scalars.apply(b, "add", x, y)
-    )
-    return op.results[0]
+    return linalg.elementwise(b, [left, right], tensor.empty_like(b, left), partial(scalars.apply, b, "add")).result
 
 
 def _loops(b: Builder, statement: Statement, machine: Machine, optimize: bool, parallel: bool) -> Value:
     if statement.encoding and not statement.lattice.points:
-        return _empty_like(b, statement.old)
+        return tensor.empty_like(b, statement.old)
     kernel = Kernel(b, statement)
     if kernel.inserts:
         return (Rows if Rows.suits(statement.encoding) else Inserted)(kernel).build()

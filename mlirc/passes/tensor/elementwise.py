@@ -23,7 +23,7 @@ def _to_generic(op: Op, b: Builder) -> Op:
     if not (types and isinstance(types[0], TensorType)):
         return op
     sizes = views.sizes(b, next(each for each in op.operands if isinstance(each.type, TensorType)))
-    outputs = [b(tensor.Empty, views.dynamic_sizes(b, type, sizes), type=type) for type in types]
+    outputs = [tensor.empty_of(b, type, sizes) for type in types]
     rank, operands = len(sizes), op.operands
     maps = [
         AffineMap.identity(rank) if linalg.is_array(t) else AffineMap(rank, 0, ()) for t in op.operand_types + types

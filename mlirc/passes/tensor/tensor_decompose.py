@@ -7,12 +7,10 @@ from itertools import accumulate
 from typing import Any
 
 from mlirc.dialects import arith, builtin, linalg, scf, tensor, views
-from mlirc.dialects.arith.operators import Index
 from mlirc.dialects.views.shapes import as_index
 from mlirc.ir import Builder, Op, Region, Type, Value
-from mlirc.ir.affine import AffineMap
 from mlirc.ir.elements import DenseAttr, SparseAttr
-from mlirc.ir.types import FloatType, IntegerType, TensorType, index
+from mlirc.ir.types import FloatType, IntegerType, TensorType, index, signless
 from mlirc.rewrite import Lowering
 
 MOST_SPELLED_ELEMENTS = 1 << 20
@@ -20,18 +18,10 @@ MOST_SPELLED_ELEMENTS = 1 << 20
 decompositions = Lowering()
 
 
-def _empty(b: Builder, type: Any, sizes: Sequence[Index]) -> Value:
-    return b(tensor.Empty, views.dynamic_sizes(b, type, sizes), type=type)
-
-
-def _elementwise(b: Builder, inputs: Sequence[Value], output: Value, element: Callable[..., Value]) -> Value:
-    rank = output.type.rank
-    maps = [AffineMap.identity(rank)] * (len(inputs) + 1)
-    return linalg.generic(b, inputs, [output], maps, [linalg.PARALLEL] * rank, lambda *seen: element(*seen[:-1])).result
-
-
 def _tabulate(b: Builder, output: Value, element: Callable[[list[Value]], Value]) -> Value:
-    return _elementwise(b, [], output, lambda: element([b(linalg.Index, dim=n) for n in range(output.type.rank)]))
+    return linalg.elementwise(
+        b, [], output, lambda: element([b(linalg.Index, dim=n) for n in range(output.type.rank)])
+    ).result
 
 
 def _inlined(b: Builder, region: Region, indices: Sequence[Value]) -> Value:
@@ -45,12 +35,14 @@ def _inlined(b: Builder, region: Region, indices: Sequence[Value]) -> Value:
 
 @decompositions(tensor.Generate)
 def _generate(op: tensor.Generate, b: Builder) -> Value:
-    return _tabulate(b, _empty(b, op.result.type, op.mixed_sizes), lambda indices: _inlined(b, op.body, indices))
+    return _tabulate(
+        b, tensor.empty_of(b, op.result.type, op.mixed_sizes), lambda indices: _inlined(b, op.body, indices)
+    )
 
 
 @decompositions(tensor.Splat)
 def _splat(op: tensor.Splat, b: Builder) -> Value:
-    return linalg.fill(b, op.input, _empty(b, op.result.type, op.mixed_sizes))
+    return linalg.fill(b, op.input, tensor.empty_of(b, op.result.type, op.mixed_sizes))
 
 
 @decompositions(arith.Constant)
@@ -62,11 +54,11 @@ def _large_constant(op: arith.Constant, b: Builder) -> Any:
     if getattr(type.element, "signedness", None) or not op.is_used:
         return op
     if elements.number is not None:
-        return linalg.fill(b, b.constant(elements.splat, type.element), _empty(b, type, type.shape))
+        return linalg.fill(b, b.constant(elements.splat, type.element), tensor.empty_of(b, type, type.shape))
     if not (isinstance(elements, SparseAttr) and isinstance(type.element, IntegerType | FloatType)):
         return op
     count = elements.values.type.size
-    zeros = linalg.fill(b, b.constant(0, type.element), _empty(b, type, type.shape))
+    zeros = linalg.fill(b, b.constant(0, type.element), tensor.empty_of(b, type, type.shape))
     indices = b.constant(DenseAttr.of(table := TensorType((count, type.rank), index), elements.indices.values()), table)
     values = b.constant(elements.values, elements.values.type)
 
@@ -80,7 +72,7 @@ def _large_constant(op: arith.Constant, b: Builder) -> Any:
 @decompositions(tensor.Pad)
 def _pad(op: tensor.Pad, b: Builder) -> Value:
     sizes, value = views.sizes(b, op.source), op.padding_value
-    whole = _empty(
+    whole = tensor.empty_of(
         b, op.result.type, [n + low + high for n, low, high in zip(sizes, op.mixed_low, op.mixed_high, strict=True)]
     )
     if value is None:
@@ -94,14 +86,10 @@ def _pad(op: tensor.Pad, b: Builder) -> Value:
 def _concat(op: tensor.Concat, b: Builder) -> Value:
     axis, shapes = op.dim, [views.sizes(b, each) for each in op.inputs]
     *starts, total = [0, *accumulate(shape[axis] for shape in shapes)]
-    whole = _empty(b, op.result.type, [*shapes[0][:axis], total, *shapes[0][axis + 1 :]])
+    whole = tensor.empty_of(b, op.result.type, [*shapes[0][:axis], total, *shapes[0][axis + 1 :]])
     for part, shape, start in zip(op.inputs, shapes, starts, strict=True):
         whole = tensor.insert_slice(b, part, whole, [start if n == axis else 0 for n in range(len(shape))], shape)
     return whole
-
-
-def _signless(type: Type) -> Type:
-    return IntegerType(type.width) if isinstance(type, IntegerType) else type
 
 
 @decompositions(tensor.Bitcast)
@@ -116,11 +104,11 @@ def _bitcast(op: tensor.Bitcast, b: Builder) -> Value:
         return value if value.type is wanted else b(builtin.UnrealizedConversionCast, [value], type=wanted)
 
     def reinterpret(element: Value) -> Value:
-        bits = b(arith.Bitcast, with_sign_of(_signless(element.type), element), type=_signless(type.element))
+        bits = b(arith.Bitcast, with_sign_of(signless(element.type), element), type=signless(type.element))
         return with_sign_of(type.element, bits)
 
     output = tensor.empty(b, views.sizes(b, source), type.element)
-    return views.cast(b, _elementwise(b, [source], output, reinterpret), type)
+    return views.cast(b, linalg.elementwise(b, [source], output, reinterpret).result, type)
 
 
 def _addressed(b: Builder, op: Op, axes: Sequence[int], rank: int, position: Sequence[Value]) -> list[Value]:
@@ -140,7 +128,7 @@ def _gather(op: tensor.Gather, b: Builder) -> Value:
     axes, rank, batch = op.gather_dims, op.source.type.rank, views.sizes(b, op.indices)[:-1]
     inner = [1 if axis in axes else views.dim(b, op.source, axis) for axis in range(rank)]
     sizes = batch + (inner if op.result.type.rank == len(batch) + rank else views.without(inner, axes))
-    output = _empty(b, op.result.type, sizes)
+    output = tensor.empty_of(b, op.result.type, sizes)
     return _tabulate(b, output, lambda at: b(tensor.Extract, op.source, _addressed(b, op, axes, rank, at)))
 
 

@@ -155,3 +155,16 @@ def test_winograd_steps_make_a_convolution(m, r, width):
     }}"""
     expected = convolved(image, filter)
     np.testing.assert_allclose(compiled(text)(image, filter, np.ones_like(expected)), expected + 1, atol=1e-3)
+
+
+@pytest.mark.parametrize(("size", "products"), [(2, 1), (16, 4)])
+def test_a_large_complex_product_is_four_real_ones(size, products):
+    type = f"tensor<{size}x{size}xcomplex<f32>>"
+    module = mlirc.parse(f"""func.func @f(%a: {type}, %c: {type}) -> {type} {{
+      %r = linalg.matmul ins(%a, %a : {type}, {type}) outs(%c : {type}) -> {type}
+      return %r : {type}
+    }}""")
+    module.run_passes("linalg-split-complex-products")
+    assert sum("reduction" in getattr(op, "iterator_types", ()) for op in module.walk()) == products
+    a = (np.arange(size * size).reshape(size, size) % 7 + 1j * np.arange(size)).astype(np.complex64)
+    assert np.array_equal(mlirc.compile(module)["f"](a, a.T), a @ a + a.T)

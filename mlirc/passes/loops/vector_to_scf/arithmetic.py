@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 from mlirc.dialects import arith, vector
+from mlirc.dialects.arith.combining import combiner, neutral_of
 from mlirc.dialects.arith.operators import select
 from mlirc.dialects.vector.common import dims_of, vector_of
 from mlirc.ir import Builder, Type, Value
@@ -15,36 +15,9 @@ from mlirc.rewrite import Lowering
 
 lowering = Lowering()
 
-# The op of each kind, and the operand that changes nothing.
-_FLOAT_KINDS = {
-    "add": (arith.AddF, 0.0),
-    "mul": (arith.MulF, 1.0),
-    "minnumf": (arith.MinNumF, math.nan),
-    "maxnumf": (arith.MaxNumF, math.nan),
-    "minimumf": (arith.MinimumF, math.inf),
-    "maximumf": (arith.MaximumF, -math.inf),
-}
-
-
-def _meaning(kind: str, element: Type) -> tuple[Any, float]:
-    if isinstance(element, FloatType):
-        return _FLOAT_KINDS[kind]
-    least = -1 << element.width - 1
-    return {
-        "add": (arith.AddI, 0),
-        "mul": (arith.MulI, 1),
-        "minui": (arith.MinUI, -1),
-        "maxui": (arith.MaxUI, 0),
-        "minsi": (arith.MinSI, ~least),
-        "maxsi": (arith.MaxSI, least),
-        "and": (arith.AndI, -1),
-        "or": (arith.OrI, 0),
-        "xor": (arith.XOrI, 0),
-    }[kind]
-
 
 def _combine(b: Builder, kind: str, left: Value, right: Value) -> Value:
-    return b(_meaning(kind, element_of(left.type))[0], left, right)
+    return b(combiner(kind, element_of(left.type)), left, right)
 
 
 def _accumulate_product(b: Builder, kind: str, left: Value, right: Value, total: Value) -> Value:
@@ -55,7 +28,8 @@ def _accumulate_product(b: Builder, kind: str, left: Value, right: Value, total:
 
 def _reduce(b: Builder, kind: str, row: Value, total: Value | None, mask: Value | None, **flags: Any) -> Value:
     if mask:
-        row = select(mask, row, b.constant(_meaning(kind, row.type.element)[1], row.type))
+        element = row.type.element
+        row = select(mask, row, b.constant(neutral_of(combiner(kind, element), element), row.type))
     return b(vector.Reduction, row, total, kind=kind, **flags)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import prod
 
 from mlirc.dialects import arith, cf, linalg, memref, sparse_tensor, tensor, views
-from mlirc.dialects.arith.operators import Index, all_of, any_of, as_value, compare, maximum
+from mlirc.dialects.arith.operators import all_of, any_of, as_value, compare, maximum, row_major
 from mlirc.ir import Value
 from mlirc.ir.types import index
 from mlirc.passes.sparse.expression import Entry
@@ -134,9 +134,7 @@ class Rows(Appending):
         return [count + (b(arith.IndexCastUI, flag, type=index) if isinstance(flag, Value) else int(flag))]
 
     def end_row(self, at: Place, state: State) -> None:
-        row: Index = 0
-        for subscript, extent in zip(self.kernel.written, self.extents, strict=False):
-            row = row * extent + at.value_of(subscript)
+        row = row_major(map(at.value_of, self.kernel.written[:-1]), self.extents)
         store_index(self.b, state[0], self.positions, row + 1)
 
     def finish(self, state: State) -> Value:

@@ -9,9 +9,9 @@ from mlirc.ir.types import byte_size
 from mlirc.passes.machine import Machine
 from mlirc.passes.schedule.lanes import fills_its_bytes
 from mlirc.passes.sparse.flow import State
-from mlirc.passes.sparse.kernel import Kernel, Place, read_only
+from mlirc.passes.sparse.kernel import Kernel, Place
 from mlirc.passes.sparse.outputs.interface import Inner, Output
-from mlirc.passes.sparse.storage.layout import allocate
+from mlirc.passes.sparse.storage.layout import allocate, read_only
 
 
 class InMemory(Output):

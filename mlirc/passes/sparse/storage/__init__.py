@@ -16,4 +16,4 @@ def bufferize_and_free(root: Op, **options: Any) -> None:
     buffers = bufferize(root, **options)
     expand_storage(root, buffers)
     free_buffers(root, buffers)
-    sparse_buffer_rewrite(root)  # last, as an address does not keep its buffer alive
+    sparse_buffer_rewrite(root)

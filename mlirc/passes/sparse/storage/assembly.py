@@ -10,7 +10,7 @@ from mlirc.dialects import bufferization, cf, memref, scf, sparse_tensor, tensor
 from mlirc.dialects.arith.operators import Index, as_value, compare, maximum
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.affine import AffineMap
-from mlirc.ir.types import MemRefType, TensorType, element_of
+from mlirc.ir.types import TensorType, element_of
 from mlirc.passes.bufferize.aliases import Tracer
 from mlirc.passes.sparse.storage.insertion import resized
 from mlirc.passes.sparse.storage.layout import (
@@ -20,10 +20,10 @@ from mlirc.passes.sparse.storage.layout import (
     load_index,
     narrowed,
     positions_per_parent,
+    read_only,
     sizes_buffer,
     store_index,
     view,
-    viewed,
 )
 
 
@@ -67,16 +67,11 @@ def _largest_end(b: Builder, positions: Value) -> Value:
     return scf.loop(b, 1, length, 2, [first], lambda at, end: [maximum(end, load_index(b, positions, at))])[0]
 
 
-def buffer_of(b: Builder, dense: Value) -> Value:
-    """To read only."""
-    return b(bufferization.ToBuffer, dense, read_only=True, type=MemRefType(dense.type.shape, dense.type.element))
-
-
 def adopt_allocation(b: Builder, dense: Value) -> None:
     """Of a tensor that is a view of a buffer which the program allocates, and neither frees nor passes on."""
     if not (isinstance(source := dense.op, bufferization.ToTensor) and source.restrict):
         return
-    buffer = viewed(source.buffer)[-1]
+    buffer = memref.buffer_of(source.buffer)
     if isinstance(buffer.op, memref.Alloc) and Tracer().stays(buffer):
         b.after(buffer.op)
         adopted = b(sparse_tensor.Adopt, buffer)
@@ -93,7 +88,7 @@ def disassemble(stored: Stored, outs: Sequence[Value], length_types: Sequence[Ty
     b, results = stored.b, []
     for array, out in zip(stored.arrays, outs, strict=True):
         buffer, sizes = allocate(b, views.sizes(b, out), out.type.element), views.sizes(b, array)
-        b.op(memref.Copy, buffer_of(b, out), buffer)
+        b.op(memref.Copy, read_only(b, out), buffer)
         room = buffer if stored.batch_rank else view(b, buffer, _element_count(b, buffer))
         if room.type.rank != len(sizes):
             raise NotImplementedError("each array must have the sizes of the batch levels, and then one more")

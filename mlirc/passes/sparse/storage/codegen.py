@@ -22,6 +22,7 @@ from mlirc.passes.sparse.storage.layout import (
     level_coordinates,
     level_sizes,
     load_index,
+    read_only,
     storage_type,
 )
 from mlirc.passes.sparse.storage.openness import SIZE_QUERIES, Openness
@@ -281,7 +282,7 @@ def _from_buffers(op: sparse_tensor.FromBuffers, c: _Codegen) -> Value:
 
 @_lowers(sparse_tensor.Assemble)
 def _assemble(op: sparse_tensor.Assemble, c: _Codegen) -> Value:
-    return assembly.from_buffers(c.b, c.result_type(op), (), [assembly.buffer_of(c.b, x) for x in op.operands]).pack()
+    return assembly.from_buffers(c.b, c.result_type(op), (), [read_only(c.b, x) for x in op.operands]).pack()
 
 
 @_lowers(sparse_tensor.Disassemble)

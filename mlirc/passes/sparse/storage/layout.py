@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mlirc.dialects import arith, cf, complex, memref, sparse_tensor, views
+from mlirc.dialects import arith, bufferization, cf, complex, memref, sparse_tensor, views
 from mlirc.dialects.arith.operators import Index, as_value, compare, known, quotient, remainder, tiles
 from mlirc.ir import Builder, Type, Value
 from mlirc.ir.affine import AffineMap
@@ -64,12 +64,8 @@ def view(b: Builder, buffer: Value, length: Index, offset: int = 0, stride: int 
     return b(memref.ReinterpretCast, buffer, type=type, **views.slice_fields(*numbers))
 
 
-def viewed(buffer: Value) -> list[Value]:
-    """The buffer, that of which it is a view, and so on."""
-    chain = [buffer]
-    while isinstance(source := chain[-1].op, memref.ViewLike):
-        chain.append(source.operands[0])
-    return chain
+def read_only(b: Builder, dense: Value) -> Value:
+    return b(bufferization.ToBuffer, dense, read_only=True, type=MemRefType(dense.type.shape, dense.type.element))
 
 
 def load_index(b: Builder, buffer: Value, *indices: Index) -> Value:

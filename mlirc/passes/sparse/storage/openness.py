@@ -18,21 +18,7 @@ def receivers(op: Op, number: int) -> Sequence[Value]:
     """The values that control flow or a cast makes of an operand."""
     if isinstance(op, CASTS):
         return op.results if sparse_tensor.encoding_of(op.result.type) else ()
-    if op.successors:
-        arguments = [each for block in op.successors for each in block.arguments]
-        return [arguments[number - len(op.operands)]] if flow.passes_on(op) else ()
-    from_end, region = number - len(op.operands), op.block.region
-    if op.name in flow.LOOPS:
-        groups = [flow.carried(op.regions[0]), *[op.results] * (op.name in flow.COUNTED_LOOPS)]
-    elif not flow.passes_on(op) or op.name == "func.return":
-        groups = []
-    elif (parent := region.parent).name in flow.CHOICES:
-        groups = [parent.results]
-    elif region is parent.regions[0]:
-        groups = [flow.carried(parent.regions[-1]), parent.results]
-    else:
-        groups = [flow.carried(parent.regions[0])]
-    return [group[from_end] for group in groups]
+    return flow.receivers(op, number)
 
 
 def is_empty(op: Op | None) -> bool:
