@@ -82,11 +82,6 @@ def is_unsigned(type: Type) -> bool:
     return type is i1 or (isinstance(type, IntegerType) and type.signedness == "u")
 
 
-def signless(type: Type) -> Type:
-    """The type that holds the bits while they are computed on."""
-    return IntegerType(type.width) if isinstance(type, IntegerType) else type
-
-
 def widened(type: Type) -> Type:
     """The type in which sums and functions of such elements are computed."""
     return f32 if type in (f16, bf16) else type

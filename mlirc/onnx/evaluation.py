@@ -10,9 +10,9 @@ from typing import Any
 from mlirc.dialects import func, tensor, views
 from mlirc.ir import Block, Builder, CompileError, Op, Type, Value
 from mlirc.ir.elements import DenseAttr, ResourceAttr
-from mlirc.ir.types import FunctionType, TensorType, none
+from mlirc.ir.types import FunctionType, TensorType, none, signless
 from mlirc.onnx.dialect import Node, Yield, is_absent
-from mlirc.onnx.elements import array_of, signless, supported
+from mlirc.onnx.elements import array_of, supported
 from mlirc.onnx.scope import Scope, require, same, scope
 from mlirc.onnx.sources import Constant, tensor_type
 from mlirc.onnx.tensors import NotConstant, Tensor, computed, known

@@ -47,4 +47,6 @@ def lower_frontend(root: Op) -> None:
     convert_onnx_to_linalg(root, broadcast=False)
     catalog.pass_function("tensor-decompose")(root)
     catalog.load("mlirc.passes.bufferize:bufferize_and_free")(root, copy_reshapes=True)
+    if "sparse_tensor" in root.dialects():
+        catalog.pass_function("sparse-buffer-rewrite")(root)
     catalog.pass_function("convert-linalg-to-krnl")(root, optimize=False)

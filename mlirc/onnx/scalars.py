@@ -10,8 +10,8 @@ from typing import Any
 from mlirc.dialects import arith
 from mlirc.dialects.arith.operators import Index
 from mlirc.ir import CompileError, Type, Value, registry
-from mlirc.ir.types import i1, i32, i64, index
-from mlirc.onnx.elements import as_array, is_float, is_unsigned, np, signless, widened
+from mlirc.ir.types import i1, i32, i64, index, signless
+from mlirc.onnx.elements import as_array, is_float, is_unsigned, np, widened
 from mlirc.onnx.scope import scope
 
 

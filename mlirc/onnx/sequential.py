@@ -9,8 +9,7 @@ from typing import Any
 from mlirc.dialects import scf, tensor, views
 from mlirc.dialects.arith.operators import Index, as_value, maximum
 from mlirc.ir import Type, Value
-from mlirc.ir.types import i64
-from mlirc.onnx.elements import signless
+from mlirc.ir.types import i64, signless
 from mlirc.onnx.movement import narrowed, replaced
 from mlirc.onnx.scalars import Scalar, common_type, scalar, shift_left
 from mlirc.onnx.scope import Shape, same_shape, scope

@@ -1,4 +1,4 @@
-"""Sorting, and choosing the first few, by a binary heap."""
+"""Choosing the first few by a binary heap, and sorting by the runtime."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mlirc.dialects import arith
-from mlirc.dialects.arith.operators import Index
-from mlirc.ir.types import IntegerType, i1, i64
-from mlirc.onnx.elements import is_float, limits
+from mlirc.dialects.arith.operators import Index, as_value
+from mlirc.ir.affine import AffineMap
+from mlirc.ir.types import IntegerType, i1, i64, signless
+from mlirc.onnx.elements import is_float, is_unsigned, limits
 from mlirc.onnx.movement import replaced
 from mlirc.onnx.scalars import Scalar, equal, pointwise, scalar, where
 from mlirc.onnx.scope import product, scope
 from mlirc.onnx.sequential import repeat, repeat_while, unset, with_element
-from mlirc.onnx.tensors import Tensor, full
+from mlirc.onnx.tensors import Tensor, computed, full
 
 
 @pointwise
@@ -70,11 +71,10 @@ class Heap(NamedTuple):
         return self.sifted(self.entry(size), 1, size - 1)
 
 
-def sorted_order(x: Tensor, axis: int, descending: bool = False, count: Index | None = None) -> Tensor:
-    """The indices that sort `x` along `axis`, or the first `count` of them, in size * log(count). It is stable."""
+def sorted_order(x: Tensor, axis: int, descending: bool, kept: Index) -> Tensor:
+    """The first `kept` of the indices that sort `x` along `axis`, in size * log(kept). It is stable."""
     size, others = x.shape[axis], replaced(x.shape, axis)
     keys = sort_key(x, descending).transpose([*replaced(range(x.rank), axis), axis]).reshape([product(others), size])
-    kept = size if count is None else count
 
     def sort_row(row: Index, order: Tensor, *arrays: Tensor) -> list[Tensor]:
         def offer(i: Index, *arrays: Tensor) -> Heap:
@@ -86,9 +86,26 @@ def sorted_order(x: Tensor, axis: int, descending: bool = False, count: Index | 
             return [with_element(order, [row, kept - 1 - i], heap.positions.read(1)), *heap.without_root(kept - i)]
 
         heap = Heap(*arrays).filled(kept, lambda i: (keys.read(row, i), i))
-        return repeat(kept, [order, *(heap if count is None else repeat(size - kept, heap, offer))], take_last)
+        return repeat(kept, [order, *repeat(size - kept, heap, offer)], take_last)
 
     room = Heap.with_room(kept + 1, keys)  # an empty heap is still offered entries
     order, *_ = repeat(keys.shape[0], [unset([keys.shape[0], kept], i64), *room], sort_row)
     last = x.rank - 1
     return order.reshape([*others, kept]).transpose([*range(axis), last, *range(axis, last)])
+
+
+def reordered(order: Tensor, x: Tensor) -> Tensor:
+    """The vector `order` of positions in the vector `x`, stably sorted by their elements, in linear time."""
+    from mlirc.dialects import bufferization, memref, sparse_tensor
+
+    b, keys = scope().b, sort_key(x.take(order), False)
+    keys = keys if is_unsigned(keys.dtype) else keys ^ limits(keys.dtype)[0]  # the runtime sorts them as unsigned
+    buffers = [memref.alloc(b, order.shape, signless(each.dtype)) for each in (keys, order)]
+    for each, buffer in zip((keys, order), buffers, strict=True):
+        b.op(bufferization.MaterializeInDestination, each.value, buffer, writable=True, types=[])
+    count, identity = as_value(b, order.shape[0]), AffineMap.identity(1)
+    b.op(sparse_tensor.Sort, count, buffers[0], buffers[1:], perm_map=identity, algorithm="hybrid_quick_sort")
+    result = b(bufferization.ToTensor, buffers[1], type=order.value.type)
+    for buffer in buffers:
+        b.op(memref.Dealloc, buffer)
+    return computed(result, order.shape, order.dtype)

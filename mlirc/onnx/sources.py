@@ -8,8 +8,8 @@ from typing import Any
 
 from mlirc.dialects import tensor, views
 from mlirc.ir import Attribute, Type, Value
-from mlirc.ir.types import TensorType
-from mlirc.onnx.elements import array_of, attribute_of, np, signless
+from mlirc.ir.types import TensorType, signless
+from mlirc.onnx.elements import array_of, attribute_of, np
 from mlirc.onnx.scope import Shape, product, scope
 
 _constant_numbers = count()

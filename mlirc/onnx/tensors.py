@@ -14,9 +14,9 @@ from mlirc.dialects import linalg, tensor, views
 from mlirc.dialects.arith.operators import Index, any_of, compare, select
 from mlirc.ir import CompileError, Type, Value
 from mlirc.ir.affine import AffineExpr, AffineMap, as_expr, dim, dims
-from mlirc.ir.types import TensorType, i1, i8, i16, i32, i64
+from mlirc.ir.types import TensorType, i1, i8, i16, i32, i64, signless
 from mlirc.onnx import scalars
-from mlirc.onnx.elements import as_array, is_float, limits, np, signless, u8
+from mlirc.onnx.elements import as_array, is_float, limits, np, u8
 from mlirc.onnx.scalars import ManyValues, Operators, Scalar, scalar
 from mlirc.onnx.scope import Shape, broadcast_shape, canonical, extent, product, require, same, scope, spell_shape
 from mlirc.onnx.sources import Computed, Constant, Listed, Positions, Source, regrouped, tensor_type

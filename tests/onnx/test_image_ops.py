@@ -196,3 +196,28 @@ def test_integer_products_with_a_zero_point_for_each_row_and_column(shapes, is_c
     proto = model([node("MatMulInteger", "a b rows columns")], feed, weights if is_constant else {}, dynamic=dynamic)
     expected = (a.astype("i4") - rows[:, None]) @ (b.astype("i4") - columns)
     assert np.array_equal(InferenceSession(proto).run(None, feed)[0], expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int8", "int64"])
+def test_unique_elements_of_either_sign(dtype):
+    x = (random(3000) * 9).round().astype(dtype)
+    for result, expected in zip(run("Unique", [x], [], {}, "y a b c"), np.unique(x, True, True, True), strict=True):
+        np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("mode", ["reflect", "edge", "wrap"])
+@pytest.mark.parametrize("pads", [[1, 3, 2, 5], [0, 0, 0, 2], [1, 0, 0, 0]])
+def test_padding_long_rows(pads, mode, dynamic):
+    (y,) = run("Pad", [x := random(4, 37)], [pads], {"mode": mode}, dynamic=dynamic)
+    np.testing.assert_array_equal(y, np.pad(x, np.reshape(pads, (2, 2)).T, mode))
+
+
+@pytest.mark.parametrize(("dtype", "middle"), [("int8", 0), ("uint8", 128)])
+@pytest.mark.parametrize("group", [1, 2, 6])
+def test_symmetric_integer_weights(group, dtype, middle):
+    x, w = codes(2, 6, 9, 7, dtype=dtype), codes(18, 6 // group, 3, 2, dtype=dtype)
+    attributes = {"pads": [1, 2, 0, 1], "strides": [2, 1], "group": group}
+    (y,) = run("ConvInteger", [x], [w, np.array(37, dtype), np.array(middle, dtype)], attributes)
+    (expected,) = run("Conv", [x.astype("d") - 37], [w.astype("d") - middle], attributes)
+    np.testing.assert_array_equal(y, expected)

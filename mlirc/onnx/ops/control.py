@@ -7,9 +7,8 @@ from typing import Any
 from mlirc.dialects import scf, tensor, views
 from mlirc.dialects.arith.operators import Index, all_of, any_of, as_condition, as_value, compare
 from mlirc.ir import Value
-from mlirc.ir.types import TensorType, i1, i64
+from mlirc.ir.types import TensorType, i1, i64, signless
 from mlirc.onnx.definitions import Ints, Subgraph, onnx_op
-from mlirc.onnx.elements import signless
 from mlirc.onnx.movement import flipped, narrowed, padded, row_of
 from mlirc.onnx.scope import require, same, scope
 from mlirc.onnx.sequential import with_part, with_row

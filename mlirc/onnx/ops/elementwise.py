@@ -5,10 +5,10 @@ import math
 from typing import Any, Literal
 
 from mlirc.dialects import arith
-from mlirc.ir.types import byte_size, f64, i1, i64
+from mlirc.ir.types import byte_size, f64, i1, i64, signless
 from mlirc.onnx import scalars
 from mlirc.onnx.definitions import onnx_op, onnx_ops
-from mlirc.onnx.elements import element_type, is_float, is_unsigned, signless
+from mlirc.onnx.elements import element_type, is_float, is_unsigned
 from mlirc.onnx.scalars import (
     Scalar,
     absolute,

@@ -23,6 +23,7 @@ from mlirc.onnx.scope import canonical, is_negative, part_size, product, require
 from mlirc.onnx.tensors import NotConstant, Tensor, arange, positions, require_all
 
 BEYOND_ANY_SIZE = 1 << 62
+LEAST_COPIED_ROW = 16  # from this length on, only the padding of a row is gathered
 
 
 def _position(at: Index, size: Index, least: Index, most: Index) -> Index:
@@ -116,13 +117,20 @@ def cropped_and_padded(
         checked_shape([size + low + high for size, low, high in zip(x.shape, before, after, strict=True)])
         return sliced(padded(x, before, after, element), cuts[0], shape, [1] * x.rank)
     x = sliced(x, cuts[0], checked_shape(sizes), [1] * x.rank)
-    at = positions(shape)
+    sources = list(map(arange, shape))
     for axis, (low, high) in enumerate(zip(before, after, strict=True)):
         if (low, high) != (0, 0):
             require_at_least(sizes[axis], minimum(shape[axis], 1), f"cannot pad an empty axis in mode '{mode}'")
-            sources = arange(shape[axis]).map(lambda i, low, size: _PAD_MODES[mode](i - low, size), low, sizes[axis])
-            at[axis] = sources.placed(shape, [axis])
-    return x.take(*at)
+            sources[axis] = sources[axis].map(lambda i, low, size: _PAD_MODES[mode](i - low, size), low, sizes[axis])
+
+    def taken(*lists: Tensor) -> Tensor:
+        part = [each.shape[0] for each in lists]
+        return x.take(*(each.placed(part, [axis]) for axis, each in enumerate(lists)))
+
+    if not x.rank or (before[-1], after[-1]) == (0, 0) or compare(sizes[-1], "<", LEAST_COPIED_ROW) is True:
+        return taken(*sources) if x.rank else x
+    left, right = narrowed(sources[-1], 0, 0, before[-1]), narrowed(sources[-1], 0, before[-1] + sizes[-1], after[-1])
+    return concatenated([taken(*sources[:-1], each) for each in (left, arange(sizes[-1]), right)], x.rank - 1)
 
 
 @onnx_op("Pad")

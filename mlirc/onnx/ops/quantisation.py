@@ -9,7 +9,7 @@ from mlirc.onnx.definitions import onnx_op
 from mlirc.onnx.elements import element_type, is_float, limits, u8
 from mlirc.onnx.movement import gathered, ranked, replaced
 from mlirc.onnx.ops.products import matrix_product
-from mlirc.onnx.ops.windows import conv
+from mlirc.onnx.ops.windows import conv, convolve, window_of
 from mlirc.onnx.scalars import Scalar, clamp, equal, maximum, minimum, rint, where
 from mlirc.onnx.scope import require, same_shape
 from mlirc.onnx.tensors import Tensor, arange, full
@@ -115,19 +115,26 @@ def quantized_matmul(
     return _saturated(total.cast(f32) * factor, zero, zero.dtype)
 
 
-def _convolved(x: Tensor, x_zero: Any, w: Tensor, w_zero: Any, bias: Tensor | None, window: Any) -> Tensor:
-    x, w = _centred(x, x_zero and _spread(x_zero, x, 1)), _centred(w, w_zero and _spread(w_zero, w, 0))
-    return conv(x, w, bias or full(w.shape[:1], 0, i32), **window)
+def _convolved(x: Tensor, x_zero: Any, w: Tensor, w_zero: Any, bias: Tensor | None, settings: Any) -> Tensor:
+    """As `matmul_integer` where the weights' zero point vanishes, as it does with symmetric quantisation."""
+    bias, (signed, offset) = bias or full(w.shape[:1], 0, i32), _as_bytes(w, w_zero, i8)
+    if not (offset.is_known and offset.source.is_constant) or offset.array.any() or (x_zero and x_zero.size != 1):
+        x, w = _centred(x, x_zero and _spread(x_zero, x, 1)), _centred(w, w_zero and _spread(w_zero, w, 0))
+        return conv(x, w, bias, **settings)
+    (x, zero), window = _as_bytes(x, x_zero, u8), window_of(x, w, **settings)
+    same_shape(bias.shape, w.shape[:1], "numbers of biases and filters")
+    bias -= zero * signed.cast(i32).sum(range(1, w.rank))
+    return convolve(x, signed, bias, window, settings.get("group", 1), zero.item().cast(u8))
 
 
-@onnx_op("ConvInteger", like=conv)
+@onnx_op("ConvInteger", like=window_of)
 def conv_integer(
     x: Tensor, w: Tensor, x_zero: Tensor | None = None, w_zero: Tensor | None = None, **window: Any
 ) -> Tensor:
     return _convolved(x, x_zero, w, w_zero, None, window)
 
 
-@onnx_op("QLinearConv", like=conv)
+@onnx_op("QLinearConv", like=window_of)
 def quantized_conv(
     x: Tensor,
     x_scale: Tensor,

@@ -10,7 +10,7 @@ from mlirc.onnx.movement import concatenated, gathered, ranked, replaced, row_of
 from mlirc.onnx.scalars import equal, maximum, not_equal
 from mlirc.onnx.scope import product, require_at_least
 from mlirc.onnx.sequential import accumulated, repeat, scattered, true_positions
-from mlirc.onnx.sorting import sorted_order
+from mlirc.onnx.sorting import reordered, sorted_order
 from mlirc.onnx.tensors import Tensor, arange, full, positions, require_all
 
 
@@ -53,7 +53,7 @@ def unique(x: Tensor, *, axis: int | None = None, sorted: int = 1) -> Iterator[T
     rows = x.transpose([axis, *others]).reshape([count, width])
 
     def by_column(i: Any, order: Tensor) -> list[Tensor]:
-        return [order.take(sorted_order(row_of(rows, 1, width - 1 - i).take(order), 0))]
+        return [reordered(order, row_of(rows, 1, width - 1 - i))]
 
     (order,) = repeat(width, [arange(count)], by_column)
     previous = order.take(maximum(arange(count) - 1, 0))
@@ -61,8 +61,8 @@ def unique(x: Tensor, *, axis: int | None = None, sorted: int = 1) -> Iterator[T
     firsts = order.take(true_positions(is_first))
     groups = accumulated(is_first.cast(i64), 0, scalars.add) - 1
     if not sorted:
-        arrival = sorted_order(firsts, 0)
-        firsts, groups = firsts.take(arrival), sorted_order(arrival, 0).take(groups)
+        arrival = reordered(numbers := arange(firsts.size), firsts)
+        firsts, groups = firsts.take(arrival), scattered(full(firsts.shape, 0, i64), [arrival], numbers).take(groups)
     yield from (gathered(x, firsts, axis), firsts)
     yield scattered(full([count], 0, i64), [order], groups)
     yield scattered(full(firsts.shape, 0, i64), [groups], full([count], 1, i64), scalars.add)

@@ -7,9 +7,9 @@ from mlirc.dialects import tensor
 from mlirc.dialects.arith.operators import Index, all_of, any_of, compare, maximum, quotient, select
 from mlirc.ir import Value
 from mlirc.ir.affine import dim
-from mlirc.ir.types import TensorType, f32, f64, i1, i64
+from mlirc.ir.types import TensorType, f32, f64, i1, i64, signless
 from mlirc.onnx.definitions import Floats, Integers, Ints, constants_in, onnx_op, sizes_in
-from mlirc.onnx.elements import element_type, is_float, np, signless
+from mlirc.onnx.elements import element_type, is_float, np
 from mlirc.onnx.scalars import ceil, common_type, equal, not_equal, scalar, where
 from mlirc.onnx.scope import (
     MOST_ELEMENTS,

@@ -98,7 +98,7 @@ class Window:
         return places.map(lambda i, k: i * self.strides[axis] + k * self.dilations[axis] - self.before[axis], offsets)
 
 
-def convolve(x: Tensor, w: Tensor, bias: Tensor | None, window: Window, group: int) -> Tensor:
+def convolve(x: Tensor, w: Tensor, bias: Tensor | None, window: Window, group: int, padding: Any = 0) -> Tensor:
     batch, (filters, channels) = x.shape[0], w.shape[:2]
     each = part_size(filters, group, "filters")
     same(x.shape[1], channels * group, "numbers of channels in the input and the weights")
@@ -106,7 +106,7 @@ def convolve(x: Tensor, w: Tensor, bias: Tensor | None, window: Window, group: i
     outputs = [filters] if group == 1 or each == 1 else [group, each]
     space = [batch, *outputs, *window.counts, channels, *window.kernel]
     channel = len(space) - len(window.kernel) - 1
-    inputs, read = window.pad(x, 0), [dim(channel) if group == 1 else dim(1)]
+    inputs, read = window.pad(x, padding), [dim(channel) if group == 1 else dim(1)]
     if group > 1 and channels != 1:
         inputs, read = inputs.reshape([batch, group, channels, *inputs.shape[2:]]), [dim(1), dim(channel)]
     inputs = inputs.view(space, [dim(0), *read, *window.subscripts(1 + len(outputs), channel + 1)])
@@ -122,11 +122,9 @@ def kernel_of(w: Tensor, kernel_shape: Ints) -> Sequence[Index]:
     return same_shape(w.shape[2:], kernel_shape, "kernel shapes") if kernel_shape else w.shape[2:]
 
 
-@onnx_op("Conv")
-def conv(
+def window_of(
     x: Tensor,
     w: Tensor,
-    bias: Tensor | None = None,
     *,
     auto_pad: AutoPad = "NOTSET",
     dilations: Ints = (),
@@ -134,8 +132,14 @@ def conv(
     kernel_shape: Ints = (),
     pads: Ints = (),
     strides: Ints = (),
-) -> Tensor:
-    return convolve(x, w, bias, Window(x, kernel_of(w, kernel_shape), strides, dilations, pads, auto_pad), group)
+) -> Window:
+    """From the attributes of a convolution."""
+    return Window(x, kernel_of(w, kernel_shape), strides, dilations, pads, auto_pad)
+
+
+@onnx_op("Conv", like=window_of)
+def conv(x: Tensor, w: Tensor, bias: Tensor | None = None, **settings: Any) -> Tensor:
+    return convolve(x, w, bias, window_of(x, w, **settings), settings.get("group", 1))
 
 
 @onnx_op("MaxPool")
