@@ -152,3 +152,32 @@ def structured_module(ops):
         for number in range(ops // _OPS_PER_COPY)
     )
     return "#same = affine_map<(i, j) -> (i, j)>" + "".join(copies) + "\n"
+
+
+def _functions(count, signature, step, steps, end):
+    body = "".join(map(step, range(steps)))
+    return "".join(f"func.func @f{n}{signature} {{\n{body}{end}\n}}\n" for n in range(count))
+
+
+def tensor_module(count):
+    """Each function is ten layers of a network."""
+    rows, weights = "tensor<?x64xf32>", "tensor<64x64xf32>"
+
+    def layer(n):
+        return f"""%a{n} = linalg.matmul ins(%v{n}, %w : {rows}, {weights}) outs(%v0 : {rows}) -> {rows}
+            %b{n} = linalg.add ins(%a{n}, %v{n} : {rows}, {rows}) outs(%v0 : {rows}) -> {rows}
+            %v{n + 1} = linalg.exp ins(%b{n} : {rows}) outs(%v0 : {rows}) -> {rows}\n"""
+
+    return _functions(count, f"(%v0: {rows}, %w: {weights}) -> {rows}", layer, 10, f"return %v10 : {rows}")
+
+
+def vector_module(count):
+    """Each function is five transfers out and back, which may be out of bounds."""
+    tile = "vector<4x8xf32>"
+
+    def transfer(n):
+        return f"""%x{n} = vector.transfer_read %m[%n, %n], %p : {MEMORY}, {tile}
+            %y{n} = arith.mulf %x{n}, %x{n} : {tile}
+            vector.transfer_write %y{n}, %m[%n, %n] : {tile}, {MEMORY}\n"""
+
+    return _functions(count, f"(%m: {MEMORY}, %n: index, %p: f32)", transfer, 5, "return")

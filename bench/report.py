@@ -27,6 +27,8 @@ def _model_columns(names):
 # The first part that a pattern captures is the row, and the column may refer to the others.
 TABLES = {
     "opt": ("module", [(r"(?=.*: (.*))(round trip|canonicalize, cse|to llvm): .*", r"\2", "mlir-opt")]),
+    "passes": ("pass", [("pass (.*)", "ms", MS), ("pass (.*)", "ratio", "mlir-opt")]),
+    "einsum": ("subscripts", [("einsum (.*)", "ms", MS), ("einsum (.*)", "ratio", "peer")]),
     "products": ("rows x depth x columns", [(r"matmul (?=f\d+ (\S+))(f\d+) \S+( dynamic|)", r"\2\3", "NumPy")]),
     "kernels": (
         "kernel",
@@ -62,6 +64,8 @@ TABLES = {
 }
 CHARTED = {
     "opt": "mlirc opt / mlir-opt",
+    "passes": "single passes / mlir-opt",
+    "einsum": "einsum / NumPy, SciPy",
     "products": "matrix products / NumPy",
     "models": "models / onnxruntime",
     "other models": "other models / onnxruntime",
@@ -102,7 +106,7 @@ def chart(tables, path):
     matplotlib.rcParams |= {"svg.hashsalt": "mlirc", "svg.fonttype": "none"}
     from matplotlib import pyplot
 
-    figure, axes = pyplot.subplots(figsize=(8, 3.2), layout="constrained")
+    figure, axes = pyplot.subplots(figsize=(8, 4), layout="constrained")
     for place, name in enumerate(CHARTED):
         ratios = [ratio for row in tables[name].values() for ratio, is_ratio in row.values() if is_ratio]
         axes.scatter(

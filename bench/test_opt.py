@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from bench.modules import scalar_module, structured_module
+from bench.modules import scalar_module, structured_module, tensor_module, vector_module
 
 COMMANDS = {
     "mlirc": [Path(sys.executable).with_name("mlirc"), "opt"],
@@ -22,6 +22,21 @@ MODULES = {
     "mixed": lambda: scalar_module(300_000, with_calls=True),
     "one function": lambda: scalar_module(300_000, 300_000, with_calls=True),
     "structured": lambda: structured_module(200_000),
+    "60,000 ops": lambda: scalar_module(60_000, with_calls=True),
+    "40,000 structured ops": lambda: structured_module(40_000),
+    "12,000 ops on tensors": lambda: tensor_module(400),
+    "4,000 transfers": lambda: vector_module(400),
+}
+PASSES = {
+    "sccp": "60,000 ops",
+    "symbol-dce": "60,000 ops",
+    "loop-invariant-code-motion": "60,000 ops",
+    "inline": "40,000 structured ops",
+    "lower-affine": "40,000 structured ops",
+    "linalg-generalize-named-ops": "12,000 ops on tensors",
+    "one-shot-bufferize=bufferize-function-boundaries": "12,000 ops on tensors",
+    "convert-vector-to-scf": "4,000 transfers",
+    "convert-vector-to-scf=full-unroll": "4,000 transfers",
 }
 JOBS = {
     "round trip": [],
@@ -79,3 +94,11 @@ def test_opt(contest, contestant, module, job, source_of, tmp_path):
     assert count_ops(ours) <= 1.05 * count_ops(theirs) + 5
     assert our_memory <= their_memory
     run("mlir-opt", ours, [], os.devnull)
+
+
+@pytest.mark.parametrize("contestant", COMMANDS)
+@pytest.mark.parametrize("name", PASSES)
+def test_pass(contest, contestant, name, source_of, tmp_path):
+    source, output = source_of(PASSES[name]), tmp_path / "out.mlir"
+    contest(f"pass `{name}` on {PASSES[name]}", contestant, lambda: run(contestant, source, [f"--{name}"], output))
+    run("mlir-opt", output, [], os.devnull)
