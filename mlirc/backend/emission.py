@@ -76,7 +76,7 @@ def _suspect_op(module: Op, text: str, target: Target) -> Op | None:
         return module
     names = {name for name in module.op_names() if name.startswith(_TARGET_SPECIFIC)}
     if "llvm.call_intrinsic" in names:
-        calls = module.walk(registry.find_op("llvm.call_intrinsic").cls)  # type: ignore[union-attr]
+        calls = module.walk(registry.op_class("llvm.call_intrinsic"))
         names -= {"llvm.call_intrinsic"} if all(_is_known(op, target) for op in calls) else set()
     if names or any(map(_is_unusual, module.value_types())):
         ops = (op for op in module.walk() if op.name in names or _is_unusual(op.result_types + op.operand_types))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import io
-from pathlib import Path
 from typing import Any
 
 from mlirc.compiler.dtypes import dtype_of
@@ -46,12 +45,13 @@ def _with_dtype(matrix: Any, dtype: Any) -> Any:
     return matrix
 
 
-def save_matrix(stem: Path, matrix: Any) -> None:
+def write_matrix(file: io.BytesIO, matrix: Any) -> str:
+    """Gives the suffix of the format."""
     import scipy.io
     import scipy.sparse
 
     if matrix.ndim == 2:
-        with open(f"{stem}.mtx", "wb") as file:
-            scipy.io.mmwrite(file, matrix)
-    else:
-        scipy.sparse.save_npz(f"{stem}.npz", matrix)
+        scipy.io.mmwrite(file, matrix)
+        return ".mtx"
+    scipy.sparse.save_npz(file, matrix)
+    return ".npz"

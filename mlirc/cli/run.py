@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from mlirc.compiler.library import load_library
 from mlirc.ir import CompileError
 from mlirc.ir.diagnostics import SourcePosition
 from mlirc.ir.types import i32
+from mlirc.output import write_output
 from mlirc.runtime import ExecutionError
 
 
@@ -70,14 +72,16 @@ def _save(signature: Signature, results: tuple[Any, ...], folder: Path) -> None:
     stems = [re.sub(r"[^\w.-]", "_", name or f"result{n}") for n, name in enumerate(signature.result_names)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for number, (stem, result) in enumerate(zip(stems, results, strict=True)):
-            path = folder / (stem if stems.count(stem) == 1 else f"{stem}.{number}")
-            if hasattr(result, "tocoo"):
-                matrices.save_matrix(path, result)
-            else:
-                numpy.save(f"{path}.npy", result)
     except OSError as problem:
         raise CompileError(f"cannot write to '{folder}': {problem.strerror}") from None
+    for number, (stem, result) in enumerate(zip(stems, results, strict=True)):
+        path, file = folder / (stem if stems.count(stem) == 1 else f"{stem}.{number}"), io.BytesIO()
+        if hasattr(result, "tocoo"):
+            suffix = matrices.write_matrix(file, result)
+        else:
+            numpy.save(file, result)
+            suffix = ".npy"
+        write_output(f"{path}{suffix}", file.getvalue())
 
 
 def main(arguments: list[str]) -> int:

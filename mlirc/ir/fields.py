@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from mlirc.ir.attribute import Type
@@ -189,3 +190,8 @@ class Successor(Declaration["Block"]):
 
 class Successors(Declaration["tuple[Block, ...]"]):
     kind, arity = SUCCESSOR, MANY
+
+
+def grouped(items: Sequence[Any], sizes: Iterable[int]) -> list[Sequence[Any]]:
+    """For a field that holds several lists end to end, with their sizes in an attribute."""
+    return [items[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0))]

@@ -81,6 +81,13 @@ def find_op(name: str) -> OpInfo | None:
     return _find(name, name.partition(".")[0], ops)
 
 
+def op_class(name: str) -> Any:
+    """For an op that exists, whose dialect should not be imported until it is needed."""
+    info = find_op(name)
+    assert info, name
+    return info.cls
+
+
 def find_attribute(name: str) -> type[Attribute] | None:
     return _find(name, name[1:].partition(".")[0], attributes)
 

@@ -8,6 +8,7 @@ from mlirc.dialects import func
 from mlirc.dialects.functions import parse_signature, print_body, print_signature
 from mlirc.ir import Attr, Op, Operand, Result, registry
 from mlirc.ir.attributes import IntegerAttr, StringAttr, SymbolRefAttr
+from mlirc.ir.registry import op_class
 from mlirc.ir.types import FunctionType, VectorType, index
 
 if TYPE_CHECKING:
@@ -52,20 +53,14 @@ class StaticDim(Op, name="std.dim"):
 del registry.ops["std.dim"]
 
 
-def _class(name: str) -> Any:
-    info = registry.find_op(name)
-    assert info, name
-    return info.cls
-
-
 def query_class(source: Any, name: str) -> Any:
     """`dim` or `rank` of the dialect of the type `source`."""
-    return _class(f"{'memref' if source.is_memory else 'tensor'}.{name}")
+    return op_class(f"{'memref' if source.is_memory else 'tensor'}.{name}")
 
 
 def generic_op(name: str) -> type[Op] | None:
     old = name.removeprefix("std.") if name.count(".") == 1 else ""
-    return StaticDim if old == "dim" else _class(_NEW_NAMES[old]) if old in _NEW_NAMES else None
+    return StaticDim if old == "dim" else op_class(_NEW_NAMES[old]) if old in _NEW_NAMES else None
 
 
 def _ending(p: Parser) -> tuple[dict[str, Any], Any]:
@@ -94,7 +89,7 @@ def _parse_splat(p: Parser) -> Op:
     scalar, (attributes, type) = p.operand(), _ending(p)
     if not hasattr(type, "shape"):
         raise p.error(f"cannot splat to '{type}'")
-    cls = _class("vector.broadcast" if isinstance(type, VectorType) else "tensor.splat")
+    cls = op_class("vector.broadcast" if isinstance(type, VectorType) else "tensor.splat")
     return p.create(cls, p.resolve(scalar, type.element), type=type, attributes=attributes)
 
 
@@ -130,7 +125,7 @@ def parse_op(name: str, p: Parser) -> Op | None:
         return _PARSERS[name](p)
     if name not in _NEW_NAMES:
         return None
-    cls = func.Constant if name == "constant" and p.peek("@") else _class(_NEW_NAMES[name])
+    cls = func.Constant if name == "constant" and p.peek("@") else op_class(_NEW_NAMES[name])
     return _parse_comparison(cls, p) if name in ("cmpi", "cmpf") else p.body(cls)
 
 

@@ -157,9 +157,9 @@ def _unified(*operands: Any) -> list[Scalar]:
 def _build(name: str, *operands: Scalar, **fields: Any) -> Value:
     """`name` is that of an op, and after a space its predicate."""
     name, _, predicate = name.partition(" ")
-    info: Any = registry.find_op(name if "." in name else f"arith.{name}")
+    cls = registry.op_class(name if "." in name else f"arith.{name}")
     return scope().b(
-        info.cls, *[each.value for each in operands], **fields, **({"predicate": predicate} if predicate else {})
+        cls, *[each.value for each in operands], **fields, **({"predicate": predicate} if predicate else {})
     )
 
 

@@ -65,5 +65,14 @@ def test_a_full_disk_is_a_plain_error(tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_full_disk_leaves_an_old_result_alone(tmp_path):
+    np.save(tmp_path / "x.npy", np.ones((2, 2)))
+    (tmp_path / "f.mlir").write_text(IDENTITY)
+    (tmp_path / "result0.npy").write_text("old")
+    done = shell(f"cd {tmp_path}; trap '' XFSZ; ulimit -f 0; mlirc run f.mlir --input x.npy --output .")
+    assert done.returncode == 1 and "cannot write 'result0.npy'" in done.stderr
+    assert (tmp_path / "result0.npy").read_text() == "old"
+
+
 def test_a_closed_pipe_is_quiet():
     assert shell("yes 'module {}' | head -100000 | mlirc opt | head -1").stderr == ""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.affine.scopes import Applying
@@ -13,6 +12,7 @@ from mlirc.ir import Attr, Body, Derived, Op, Operands, Results, Type, Value
 from mlirc.ir.affine import AffineExpr, IntegerSet
 from mlirc.ir.constraints import AnyFloat, AnyInteger, Constraint
 from mlirc.ir.elements import DenseAttr
+from mlirc.ir.fields import grouped
 from mlirc.ir.kinds import I64, ArrayOf, Kind, Map, Number
 from mlirc.ir.traits import ALLOCATION_SCOPE, PURE, RECURSIVE_EFFECTS, TERMINATOR
 from mlirc.ir.types import TensorType, i32, index, spell_results
@@ -113,8 +113,7 @@ class Parallel(Applying, name="affine.parallel", traits=RECURSIVE_EFFECTS | ALLO
 
     def grouped(self, side: str, results: Sequence[Any]) -> list[Sequence[Any]]:
         """The results of the "lower" or "upper" map, for each variable."""
-        sizes = getattr(self, f"{side}_bounds_groups")
-        return [results[end - size : end] for size, end in zip(sizes, accumulate(sizes), strict=True)]
+        return grouped(results, getattr(self, f"{side}_bounds_groups"))
 
     @classmethod
     def parse(cls, p: Parser) -> Op:

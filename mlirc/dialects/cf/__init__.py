@@ -6,13 +6,13 @@ Each branch has `passed`: for each of its successors, the values that become the
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from mlirc.ir import Attr, Block, Builder, Dialect, Op, Operand, Operands, Successor, Successors, Value
 from mlirc.ir.attributes import wrap
 from mlirc.ir.constraints import AnyInteger
 from mlirc.ir.elements import DenseAttr
+from mlirc.ir.fields import grouped
 from mlirc.ir.kinds import I32Array, Kind, Text
 from mlirc.ir.traits import PURE, TERMINATOR
 from mlirc.ir.types import IntegerType, VectorType, i1
@@ -99,9 +99,7 @@ class Switch(Branching, name="cf.switch"):
 
     @property
     def passed(self) -> Passed:
-        sizes, operands = self.case_operand_segments, self.case_operands
-        groups = [operands[end - size : end] for size, end in zip(sizes, accumulate(sizes), strict=True)]
-        return [self.default_operands, *groups]
+        return [self.default_operands, *grouped(self.case_operands, self.case_operand_segments)]
 
     @passed.setter
     def passed(self, groups: Passed) -> None:

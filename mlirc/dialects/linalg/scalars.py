@@ -28,13 +28,6 @@ BINARY = {
 ARITY = dict.fromkeys(UNARY, 1) | dict.fromkeys(BINARY, 2) | {"select": 3}
 
 
-def _op_class(name: str) -> Any:
-    """By name, so that a dialect is imported only if a body needs it."""
-    info = registry.find_op(name)
-    assert info
-    return info.cls
-
-
 @cache
 def _op_for(function: str, type: Type) -> Any:
     if function in BINARY:
@@ -44,7 +37,7 @@ def _op_for(function: str, type: Type) -> Any:
         name = _UNARY_OPS.get(function, f"math.{function}") if isinstance(type, FloatType) else None
     if name is None:
         raise ValueError(f"cannot apply '{function}' to values of type '{type}'")
-    return _op_class(name)
+    return registry.op_class(name)
 
 
 def apply(b: Builder, function: str, first: Value, *others: Value) -> Value:
@@ -61,11 +54,11 @@ def cast(b: Builder, value: Value, type: Type, unsigned: bool = False) -> Value:
         return value
     if isinstance(type, ComplexType) and isinstance(type.part, FloatType):
         if isinstance(source, ComplexType):
-            parts = [b(_op_class(name), value) for name in ("complex.re", "complex.im")]
+            parts = [b(registry.op_class(name), value) for name in ("complex.re", "complex.im")]
             parts = [cast(b, part, type.part) for part in parts]
         else:
             parts = [cast(b, value, type.part, unsigned), b.constant(0.0, type.part)]
-        return b(_op_class("complex.create"), *parts, type=type)
+        return b(registry.op_class("complex.create"), *parts, type=type)
     cls = None
     if isinstance(type, IntegerType):
         if isinstance(source, FloatType):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.llvm.attributes import Rare
@@ -11,6 +10,7 @@ from mlirc.dialects.llvm.types import AnyLLVM
 from mlirc.ir import Attr, Block, Builder, Op, Operand, Operands, Successor, Successors, Type, Value
 from mlirc.ir.constraints import SignlessInteger
 from mlirc.ir.elements import DenseAttr
+from mlirc.ir.fields import grouped
 from mlirc.ir.kinds import I32Array, Kind
 from mlirc.ir.traits import PURE, TERMINATOR
 from mlirc.ir.types import VectorType, i1
@@ -30,10 +30,6 @@ def edge_syntax(successor: str, operands: str) -> str:
     return f"${successor} (`(` ${operands}^ `:` type(${operands}) `)`)?"
 
 
-def split(values: Sequence[Any], sizes: Sequence[int]) -> list[Sequence[Any]]:
-    return [values[start:stop] for start, stop in pairwise(accumulate(sizes, initial=0))]
-
-
 def check_sizes(op: Op, values: Sequence[Value], sizes: Sequence[int], groups: int) -> None:
     if len(sizes) != groups or sum(sizes) != len(values) or min(sizes, default=0) < 0:
         raise op.error(f"the sizes {list(sizes)} do not divide {len(values)} operands into {groups} groups")
@@ -41,7 +37,7 @@ def check_sizes(op: Op, values: Sequence[Value], sizes: Sequence[int], groups: i
 
 def check_edges(op: Op, blocks: Sequence[Block], values: Sequence[Value], sizes: Sequence[int]) -> None:
     check_sizes(op, values, sizes, len(blocks))
-    for block, passed in zip(blocks, split(values, sizes), strict=True):
+    for block, passed in zip(blocks, grouped(values, sizes), strict=True):
         if block.argument_types != tuple(each.type for each in passed):
             raise op.error("passes a block values that do not match its arguments")
 
@@ -137,7 +133,7 @@ def _parse_cases(p: Parser, type: Type) -> tuple[Any, ...]:
 def _print_cases(p: Printer, _: Type, values: Any, blocks: Any, operands: Any, types: Any, sizes: Any) -> None:
     p.write("[")
     numbers = values.values() if values else ()
-    for position, (number, block, passed) in enumerate(zip(numbers, blocks, split(operands, sizes), strict=True)):
+    for position, (number, block, passed) in enumerate(zip(numbers, blocks, grouped(operands, sizes), strict=True)):
         p.write("," if position else "")
         p.newline()
         p.write("  ", -number if values.type.element is i1 else number, ": ")
@@ -163,7 +159,7 @@ class Switch(Weighted, name="llvm.switch", traits=PURE):
 
     @property
     def edges(self) -> list[Edge]:
-        passed = [self.default_operands, *split(self.case_operands, self.case_operand_segments)]
+        passed = [self.default_operands, *grouped(self.case_operands, self.case_operand_segments)]
         return list(zip(self.successors, passed, strict=True))
 
     def verify(self) -> None:

@@ -15,11 +15,12 @@ from mlirc.dialects.llvm.attributes import (
     Signature,
     TailCallKindAttr,
 )
-from mlirc.dialects.llvm.branches import check_sizes, joined, parse_typed_operands, print_typed_operands, split
+from mlirc.dialects.llvm.branches import check_sizes, joined, parse_typed_operands, print_typed_operands
 from mlirc.dialects.llvm.functions import Func, signature_of
 from mlirc.dialects.llvm.types import AnyLLVM, FunctionType, Pointer
 from mlirc.ir import Attr, Builder, Op, Operands, OptionalResult, Type, Value
 from mlirc.ir.attributes import DictionaryAttr, SymbolRefAttr
+from mlirc.ir.fields import grouped
 from mlirc.ir.kinds import ArrayOf, DialectKind, I32Array, Symbol, Text, Unit
 from mlirc.ir.spelling import quoted
 from mlirc.syntax.formats import Directive
@@ -41,7 +42,7 @@ def _parse_bundles(p: Parser) -> tuple[Any, ...] | None:
 
 
 def _print_bundles(p: Printer, operands: Sequence[Value], types: Any, sizes: Sequence[int], tags: Any) -> None:
-    for position, (tag, values) in enumerate(zip(tags or (), split(operands, sizes), strict=True)):
+    for position, (tag, values) in enumerate(zip(tags or (), grouped(operands, sizes), strict=True)):
         p.write(", " if position else "[", quoted(tag))
         print_typed_operands(p, values)
     p.write("]" if tags else "")
@@ -58,7 +59,7 @@ class Bundled(Op):
 
     @property
     def bundles(self) -> list[tuple[str, Sequence[Value]]]:
-        return list(zip(self.op_bundle_tags or (), split(self.op_bundle_operands, self.op_bundle_sizes), strict=True))
+        return list(zip(self.op_bundle_tags or (), grouped(self.op_bundle_operands, self.op_bundle_sizes), strict=True))
 
     def verify_signature(self) -> None:
         check_sizes(self, self.op_bundle_operands, self.op_bundle_sizes, len(self.op_bundle_tags or ()))

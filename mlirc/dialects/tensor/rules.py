@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from mlirc.dialects import arith, tensor, views
-from mlirc.dialects.arith.operators import Index, known
+from mlirc.dialects.arith.operators import Index, known, row_major
 from mlirc.dialects.views.rules import (
     bypass_cast,
     is_whole,
@@ -21,7 +21,7 @@ from mlirc.dialects.views.shapes import as_index
 from mlirc.ir import Attribute, Builder, Op, Value
 from mlirc.ir.attributes import FloatAttr, IntegerAttr
 from mlirc.ir.elements import DenseAttr, ResourceAttr
-from mlirc.ir.types import TensorType, byte_size, index, row_major_strides, sizes_agree
+from mlirc.ir.types import TensorType, byte_size, index, sizes_agree
 from mlirc.rewrite import Rules
 
 canonical = shared + Rules()
@@ -60,7 +60,7 @@ def _view_of_empty(op: Op, b: Builder) -> Value | None:
         sizes = [math.prod(sizes[axis] for axis in group) for group in op.reassociation]
     elif not isinstance(op, tensor.Cast):
         sizes = op.part_sizes if isinstance(op, views.Slice) else op.mixed_sizes
-    return b(tensor.Empty, views.dynamic_sizes(b, type, sizes), type=type)
+    return tensor.empty_of(b, type, sizes)
 
 
 def _constant_of(b: Builder, scalars: list[Any], type: TensorType) -> Value | None:
@@ -99,7 +99,7 @@ def _element(b: Builder, source: Value, indices: list[Index]) -> Value | None:
         and type.is_static
         and all(isinstance(n, int) and 0 <= n < size for n, size in zip(indices, type.shape, strict=True))
     ):
-        position = sum(n * stride for n, stride in zip(indices, row_major_strides(type.shape), strict=True))  # type: ignore[operator,misc]
+        position = row_major(indices, type.shape)
         if isinstance(op, tensor.FromElements):
             return op.elements[position]
         if isinstance(elements, DenseAttr):

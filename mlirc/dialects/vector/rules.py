@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from mlirc.dialects import vector
-from mlirc.dialects.arith.operators import known
+from mlirc.dialects.arith.operators import known, row_major
 from mlirc.dialects.vector import BitCast, Broadcast, Extract, FromElements, Insert, ShapeCast, Transpose
 from mlirc.dialects.vector.common import dims_of
 from mlirc.dialects.vector.lanes import regular_extract
@@ -88,10 +88,7 @@ def _is_exact(op: Op) -> bool:
 
 def _row_major_index(op: Extract) -> int:
     """Of the part that is extracted, among its like."""
-    total = 0
-    for index, size in zip(op.static_position, op.source.type.shape, strict=False):
-        total = total * size + index
-    return total
+    return int(row_major(op.static_position, op.source.type.shape[: len(op.static_position)]))
 
 
 @canonical.on(Extract)

@@ -43,8 +43,7 @@ class ReshapeLike(Op):
 
 def op_for(value: Value, name: str) -> Any:
     """The class of `memref.name` or `tensor.name`, whichever takes the value."""
-    info: Any = registry.find_op(f"memref.{name}" if value.type.is_memory else f"tensor.{name}")
-    return info.cls
+    return registry.op_class(f"memref.{name}" if value.type.is_memory else f"tensor.{name}")
 
 
 def dim(b: Builder, value: Value, axis: int) -> Index:

@@ -85,6 +85,8 @@ class Tracer:
     def _next(self, user: Op, number: int, reach: Reach) -> Iterable[Value]:
         if isinstance(user, CALLS):
             return self._through_call(user, number - isinstance(user, func.CallIndirect), reach)
+        if isinstance(user, memref.DistinctObjects):
+            return [user.results[number]]
         if isinstance(user, func.Return):
             reach.returned.add(number)
         elif user.name in flow.LOOPS or user.has_trait(TERMINATOR):

@@ -10,6 +10,8 @@ from mlirc.passes.bufferize import flow
 from mlirc.passes.bufferize.aliases import CALLS, Reach, Tracer
 from mlirc.passes.bufferize.buffers import Buffers
 
+_PASSING = (memref.ViewLike, memref.DistinctObjects, arith.Select)
+
 
 class Exposure:
     """Memory is *foreign* to a function if it is neither the compiler's nor an argument: a memref.alloc, a global."""
@@ -39,7 +41,7 @@ class Exposure:
         sources = set() if tensors is None else made.intersection(flow.values_in(function))
         foreign = []
         for op in function.walk() if own else function.walk(CALLS):
-            if isinstance(op, memref.ViewLike | arith.Select) or op.name in flow.LOOPS | flow.CHOICES:
+            if isinstance(op, _PASSING) or op.name in flow.LOOPS | flow.CHOICES:
                 continue
             for result in (each for each in op.results if each.type.is_memory and each not in made):
                 self.handed_over.discard(result)

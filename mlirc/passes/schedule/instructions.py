@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from mlirc.dialects import arith, krnl, vector
 from mlirc.ir import Builder, Value, registry
 from mlirc.ir.types import IntegerType, VectorType, f32, i8, i16, i32
@@ -16,8 +14,8 @@ CURRENT_ROUNDING = 4
 
 
 def _intrinsic(b: Builder, name: str, *operands: Value) -> Value:
-    call: Any = registry.find_op("llvm.call_intrinsic")
-    return b(call.cls, operands, [], intrin=name, op_bundle_sizes=(), type=operands[0].type)
+    call = registry.op_class("llvm.call_intrinsic")
+    return b(call, operands, [], intrin=name, op_bundle_sizes=(), type=operands[0].type)
 
 
 @instructions(krnl.DotPairs)

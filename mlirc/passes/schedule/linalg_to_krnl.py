@@ -138,8 +138,7 @@ def convert_linalg_to_krnl(
 ) -> None:
     """Turn linalg ops on memrefs into krnl nests, tiled and vectorised for the machine that the options describe."""
     b, machine = Builder(root), Machine(vector_bytes, vector_registers, has_fma, l2_bytes)
-    if vector_bytes < 1 or vector_registers < 16:
-        raise root.error("cannot be scheduled for fewer than 16 vector registers, or for empty ones")
+    machine.check(root)
     for copy in root.walk(memref.Copy) if optimize else ():
         b.before(copy)
         _strided_copy_as_linalg(b, copy)

@@ -70,8 +70,7 @@ def sparsification(
 ) -> None:
     """Turn linalg ops, conversions and iterators on sparse tensors into loops that touch only stored entries."""
     machine, lowering = Machine(vector_bytes, vector_registers), Lowering()
-    if vector_bytes < 1 or vector_registers < 16:
-        raise root.error("cannot be scheduled for fewer than 16 vector registers, or for empty ones")
+    machine.check(root)
 
     @lowering(linalg.Structured)
     def structured(op: linalg.Structured, b: Builder) -> Op | Sequence[Value]:

@@ -6,16 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from mlirc.dialects import llvm
-from mlirc.ir import Builder, Op, Type, Value, registry
+from mlirc.ir import Builder, Op, Type, Value
+from mlirc.ir.registry import op_class
 from mlirc.ir.types import FloatType, TensorType, UnrankedTensorType, VectorType, element_of, i32
 from mlirc.passes.to_llvm.converter import LLVM_FLOATS
 from mlirc.rewrite import Lowering
-
-
-def op_named(name: str) -> Any:
-    info = registry.find_op(name)
-    assert info, name
-    return info.cls
 
 
 def _types(op: Op) -> tuple[Any, ...]:
@@ -81,7 +76,7 @@ class ElementwiseLowering(Lowering):
             source, _, target = pair.partition(":")
             name = (target or source).removeprefix("intr.")
             self.same(
-                op_named(f"{dialect}.{source}"), llvm.intrinsic(name) if "." in target else op_named(f"llvm.{name}")
+                op_class(f"{dialect}.{source}"), llvm.intrinsic(name) if "." in target else op_class(f"llvm.{name}")
             )
 
 

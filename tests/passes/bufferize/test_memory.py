@@ -185,6 +185,9 @@ WAYS_OF_A_BUFFER = {
       %r = call @copied(%m) : (memref<2xi64>) -> memref<2xi64>
       %x = memref.load %r[%i] : memref<2xi64>
       memref.dealloc %r : memref<2xi64>""",
+    "a callee makes one that is declared distinct": """
+      %r = call @distinct(%twice) : (tensor<2xi64>) -> memref<2xi64>
+      %x = memref.load %r[%i] : memref<2xi64>""",
     "a recursive callee reads it": """
       %x = call @descend(%m, %i) : (memref<2xi64>, index) -> i64""",
     "it is freed after a region": """
@@ -220,6 +223,14 @@ def test_the_buffer_of_a_tensor_is_freed_once(way, prepare):
     func.func private @exposed(%t: tensor<2xi64>) -> memref<2xi64> {{
       %m = bufferization.to_buffer %t : tensor<2xi64> to memref<2xi64>
       return %m : memref<2xi64>
+    }}
+    func.func private @distinct(%t: tensor<2xi64>) -> memref<2xi64> {{
+      %own = memref.alloc() : memref<2xi64>
+      %copy = arith.maxsi %t, %t : tensor<2xi64>
+      %m = bufferization.to_buffer %copy : tensor<2xi64> to memref<2xi64>
+      %both:2 = memref.distinct_objects %own, %m : memref<2xi64>, memref<2xi64>
+      memref.dealloc %both#0 : memref<2xi64>
+      return %both#1 : memref<2xi64>
     }}
     func.func private @descend(%m: memref<2xi64>, %i: index) -> i64 {{
       %c0 = arith.constant 0 : index

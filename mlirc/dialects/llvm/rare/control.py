@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from mlirc.dialects.llvm.arithmetic import Bitcast
 from mlirc.dialects.llvm.attributes import CONVENTIONS, Rare
-from mlirc.dialects.llvm.branches import Edge, Weighted, check_edges, joined, parse_edge, print_edge, split
+from mlirc.dialects.llvm.branches import Edge, Weighted, check_edges, joined, parse_edge, print_edge
 from mlirc.dialects.llvm.calls import Calling
 from mlirc.dialects.llvm.functions import BODY_CHECKS, Func
 from mlirc.dialects.llvm.symbols import AddressOf
 from mlirc.dialects.llvm.types import AnyLLVM, ArrayType, Pointer
 from mlirc.dialects.llvm.values import Zero
 from mlirc.ir import Attr, Block, Op, Operand, Operands, Result, Successor, Successors, Value
+from mlirc.ir.fields import grouped
 from mlirc.ir.kinds import I32Array, Unit
 from mlirc.ir.traits import PURE, TERMINATOR
 from mlirc.syntax.formats import Directive
@@ -159,7 +160,7 @@ def _parse_destinations(p: Parser) -> tuple[Any, ...]:
 
 def _print_destinations(p: Printer, blocks: Sequence[Block], values: Sequence[Value], types: Any, sizes: Any) -> None:
     p.write("[")
-    for position, edge in enumerate(zip(blocks, split(values, sizes), strict=True)):
+    for position, edge in enumerate(zip(blocks, grouped(values, sizes), strict=True)):
         p.write("," if position else "")
         p.newline()
         print_edge(p, *edge)
@@ -181,7 +182,7 @@ class IndirectBr(Op, name="llvm.indirectbr", traits=PURE | TERMINATOR):
 
     @property
     def edges(self) -> list[Edge]:
-        return list(zip(self.destinations, split(self.succ_operands, self.indbr_operand_segments), strict=True))
+        return list(zip(self.destinations, grouped(self.succ_operands, self.indbr_operand_segments), strict=True))
 
     def verify(self) -> None:
         check_edges(self, self.destinations, self.succ_operands, self.indbr_operand_segments)

@@ -7,6 +7,7 @@ from typing import Any
 
 from mlirc.dialects import llvm, memref
 from mlirc.ir import Builder, Op, Value
+from mlirc.ir.registry import op_class
 from mlirc.ir.types import i1, i8, i64
 from mlirc.passes.to_llvm import addresses
 from mlirc.passes.to_llvm.addresses import Index, add, advance, as_i64, known, multiply, row_major
@@ -24,7 +25,7 @@ from mlirc.passes.to_llvm.descriptor import (
     forget_rank,
     ranked_bytes,
 )
-from mlirc.passes.to_llvm.elementwise import op_named, resize
+from mlirc.passes.to_llvm.elementwise import resize
 from mlirc.passes.to_llvm.view_layouts import STRIDED_VIEWS, Arithmetic, layout_of_view, with_statics
 from mlirc.rewrite import Lowering
 
@@ -160,7 +161,7 @@ def _metadata(op: memref.ExtractStridedMetadata, b: Builder) -> list[Value]:
 def _assume_alignment(op: memref.AssumeAlignment, b: Builder) -> Value:
     source = descriptor(b, op.memref)
     true, bundle = b.constant(1, i1, "llvm"), [source.address(), as_i64(b, op.alignment)]
-    b.op(op_named("llvm.intr.assume"), true, bundle, op_bundle_sizes=[2], op_bundle_tags=["align"])
+    b.op(op_class("llvm.intr.assume"), true, bundle, op_bundle_sizes=[2], op_bundle_tags=["align"])
     struct: Value = source.struct
     return struct
 
