@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -83,6 +84,24 @@ def _suspect_op(module: Op, text: str, target: Target) -> Op | None:
         return next(ops, module)
     has_bundles = ' [ "' in text
     return next(filter(_is_unusual_symbol, module.regions[0].entry.ops), module if has_bundles else None)
+
+
+def atomic_helpers(module: Op, code: bytes) -> dict[str, Op]:
+    """What LLVM calls in libatomic for accesses that are too wide or unaligned, with the widest as the likely cause."""
+    names = re.findall(rb"(__atomic_\w+)\0", code)
+    ops = [op for op in (module.walk() if names else ()) if _is_atomic(op)]
+    widest = max(ops, key=_widest_value, default=None)
+    return {name.decode(): widest for name in names} if widest else {}
+
+
+def _is_atomic(op: Op) -> bool:
+    return op.name in ("llvm.atomicrmw", "llvm.cmpxchg") or (
+        op.name in ("llvm.load", "llvm.store") and op.ordering != "not_atomic"
+    )
+
+
+def _widest_value(op: Op) -> int:
+    return max(getattr(type, "width", 0) for type in op.operand_types + op.result_types)
 
 
 def translate_for(module: Op, target: Target, external_blobs: bool) -> Translation:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from mlirc.backend.cache import Entry
-from mlirc.backend.emission import emit, translate_for
+from mlirc.backend.emission import atomic_helpers, emit, translate_for
 from mlirc.backend.target import host
 from mlirc.compiler.building import Signature, build, defined_functions, make_internal
 from mlirc.compiler.frames import add_packed_entry, builder_at_end
@@ -62,7 +62,7 @@ def compile_image(module: Op, options: Options, entries: Collection[str] | None,
     lifetime_entries = add_lifetime_entries(b, module)
     translation = translate_for(module, host(), external_blobs=True)
     code = emit(module, translation.text, host(), options.level, needs_optimizer, "obj")
-    externals = {name: op.location for name, op in translation.externals.items()}
+    externals = {name: op.location for name, op in (translation.externals | atomic_helpers(module, code)).items()}
     return Image(code, translation.blobs, externals, signatures, names, lifetime_entries, kernel_labels(module))
 
 

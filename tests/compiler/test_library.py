@@ -78,6 +78,8 @@ def test_constructors_and_destructors_run_by_priority():
 
 REFUSED = {
     "nor a library": "func.func private @absent()\nfunc.func @f() { call @absent() : () -> () return }",
+    "__atomic_load": "func.func @f(%a: i64) -> i64 { %p = llvm.inttoptr %a : i64 to !llvm.ptr "
+    "%x = llvm.load %p atomic seq_cst {alignment = 1 : i64} : !llvm.ptr -> i64 return %x : i64 }",
     "thread-local": "llvm.mlir.global thread_local @g(3 : i32) : i32",
     "llvm.inline_asm": 'llvm.func @f() { llvm.inline_asm has_side_effects "nonsense", "" : () -> () llvm.return }',
     "amdgcn": "llvm.func @llvm.amdgcn.s.barrier()\n"
