@@ -7,6 +7,7 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
+from mlirc.backend import masked_stores
 from mlirc.backend.target import Target
 from mlirc.ir import CompileError
 from mlirc.passes.machine import SCHEDULED
@@ -26,22 +27,26 @@ def _optimize(module: Any, machine: Any, level: int) -> None:
     manager.detach()
 
 
-def _optimize_unscheduled(module: Any, machine: Any, level: int) -> Any:
+def _optimize_unscheduled(module: Any, machine: Any, level: int, guards_stores: bool) -> Any:
     mark = f'"{SCHEDULED}"'
     scheduled = [each for each in module.functions if any(mark.encode() in group for group in each.attributes)]
     for function in scheduled:
         function.add_function_attribute("optnone")
     _optimize(module, machine, level)
-    if not scheduled:
+    guards_stores = guards_stores and any(masked_stores.STORES.match(each.name) for each in module.functions)
+    if not (scheduled or guards_stores):
         return module
     # The code generator must not see `optnone`, and llvmlite cannot remove an attribute.
     text = re.sub(rf"(?m)^(attributes #.*) optnone(?=.*{mark})", r"\1", str(module))
-    return llvm.parse_assembly(text, llvm.create_context())
+    return llvm.parse_assembly(masked_stores.with_second_uses(text) if guards_stores else text, llvm.create_context())
 
 
 def generate(text: str, target: Target, level: int, needs_optimizer: bool, kind: str) -> bytes:
     """`kind` is "ll", "asm" or "obj". Scheduled kernels gain nothing from the optimiser, which triples the time."""
-    machine = target.llvm_machine(level)
+    machine, guards_stores = target.llvm_machine(level), target.triple.startswith("x86_64")
+    optimizes = level and needs_optimizer
+    if guards_stores and not optimizes:
+        text = masked_stores.with_second_uses(text)
     try:
         module = llvm.parse_assembly(text, llvm.create_context())
         module.verify()  # the code generator can hang on invalid IR
@@ -50,8 +55,8 @@ def generate(text: str, target: Target, level: int, needs_optimizer: bool, kind:
     for function in module.functions:  # LLVM's own calls of `expf` and the like must not reach a namesake
         if function.linkage.name in ("internal", "private") and "." not in function.name:
             function.name += ".local"
-    if level and needs_optimizer:
-        module = _optimize_unscheduled(module, machine, level)
+    if optimizes:
+        module = _optimize_unscheduled(module, machine, level, guards_stores)
     for function in module.functions:  # only now, as the optimiser makes use of what it knows of libc's
         if function.name in TRACKED and function.is_declaration:
             function.name = TRACKED[function.name]

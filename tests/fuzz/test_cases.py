@@ -28,6 +28,9 @@ FOUND = {
         %r = vector.from_elements %p, %p : vector<2x!llvm.ptr> return %r : vector<2x!llvm.ptr> }""",
     "pointer elements": """func.func @f(%p: !llvm.ptr) -> tensor<8x!llvm.ptr> {
         %r = tensor.splat %p : tensor<8x!llvm.ptr> return %r : tensor<8x!llvm.ptr> }""",
+    "strided pointers": """func.func @f(%m: memref<?x!llvm.ptr, strided<[2]>>, %i: index) -> vector<2x!llvm.ptr> {
+        %r = vector.load %m[%i] : memref<?x!llvm.ptr, strided<[2]>>, vector<2x!llvm.ptr>
+        return %r : vector<2x!llvm.ptr> }""",
     "too many elements": "func.func @f(%x: i8) { %r = vector.from_elements %x : vector<4294967296xi8> return }",
 }
 

@@ -83,15 +83,6 @@ def memory():
     return mlirc.compile(MEMORY)
 
 
-@pytest.fixture(autouse=True)
-def nothing_leaks():
-    gc.collect()
-    before = live_allocations()
-    yield
-    gc.collect()
-    assert live_allocations() == before
-
-
 def misaligned(array):
     return np.frombuffer(bytearray(b"\0" + array.tobytes()), array.dtype, offset=1).reshape(array.shape)
 

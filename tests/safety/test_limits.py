@@ -30,6 +30,7 @@ CASES = {
     "aliases": ("!t0 = i8\n" + "".join(f"!t{n + 1} = tuple<!t{n}, !t{n}>\n" for n in range(60)), "parts"),
     "rank": (identity(f"tensor<{'1x' * 65}i8>"), "the limit is 64"),
     "width": (identity("i4097"), "1 to 4096"),
+    "aggregate": ("llvm.func @f(%x: !llvm.struct<(i8, array<300 x array<300 x i8>>)>) { llvm.return }", "is 65535"),
     "vector": (identity("vector<1000000xi8>"), "the limit is 16384"),
 }
 
@@ -43,6 +44,12 @@ def test_a_refusal_is_located(name):
 @pytest.mark.parametrize("type", [f"tensor<{'1x' * 64}i8>", "i4096", "vector<16384xi8>"])
 def test_what_is_at_a_limit_compiles(type):
     assert "llvm.func @f" in capped("compile", "-", "--emit=llvm", "-o", "-", stdin=identity(type)).stdout
+
+
+def test_a_global_may_be_larger_than_a_value():
+    type = "!llvm.array<1000000 x i8>"
+    text = f"llvm.mlir.global @g() : {type} {{ %0 = llvm.mlir.zero : {type} llvm.return %0 : {type} }}"
+    assert "1000000" in capped("compile", "-", "--emit=asm", "-o", "-", stdin=text).stdout
 
 
 def test_a_huge_splat_stays_a_splat():

@@ -9,7 +9,7 @@ from mlirc.dialects import memref, scf, vector, views
 from mlirc.dialects.arith.operators import all_of, compare
 from mlirc.ir import Builder, Op, Value
 from mlirc.ir.types import VectorType
-from mlirc.passes.loops.vector_to_scf.rows import Position, positions, reshape, row_type
+from mlirc.passes.loops.vector_to_scf.rows import Position, blank, positions, reshape, row_type
 from mlirc.rewrite import Lowering
 
 lowering = Lowering()
@@ -82,7 +82,7 @@ def transfer_of_vectors(op: vector.TransferRead | vector.TransferWrite, b: Build
         scf.choose(b, inside, lambda: b.op(memref.Store, part, base, indices).results, tuple)
 
     if isinstance(op, vector.TransferRead):
-        return reduce(read, positions(type.shape[:rank]), b.constant(0, type))
+        return reduce(read, positions(type.shape[:rank]), blank(b, type))
     for position in positions(type.shape[:rank]):
         write(position)
     return None

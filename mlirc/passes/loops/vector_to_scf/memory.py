@@ -15,6 +15,7 @@ from mlirc.passes.loops.vector_to_scf.rows import (
     Position,
     Rows,
     assemble,
+    blank,
     reshape,
     row_positions,
     row_type,
@@ -93,7 +94,7 @@ class Window:
     def read(self, fill: Value | None) -> Value:
         """`fill` is a scalar or a whole vector."""
         b, base = self.b, self.base
-        fills = spread(b, fill or b.constant(0, self.row.element), range(self.type.rank), self.type)
+        fills = spread(b, fill or blank(b, self.row.element), range(self.type.rank), self.type)
 
         def row_at(outer: Position) -> Value:
             indices, mask = self._indices(outer), self._mask(outer)

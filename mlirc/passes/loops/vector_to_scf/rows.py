@@ -9,8 +9,8 @@ from typing import Any
 
 from mlirc.dialects import ub, vector
 from mlirc.dialects.vector.common import dims_of, vector_of
-from mlirc.ir import Builder, Value
-from mlirc.ir.types import VectorType
+from mlirc.ir import Builder, Type, Value
+from mlirc.ir.types import VectorType, element_of
 
 Position = tuple[int, ...]
 Lane = tuple[Value, int]
@@ -58,9 +58,9 @@ class Rows(dict[Position, Value]):
         return self[position[:-1]], position[-1] if position else 0
 
 
-def blank(b: Builder, type: VectorType) -> Value:
-    """A vector to insert into. There is no constant of pointers."""
-    return b.constant(0, type) if hasattr(type.element, "width") else b(ub.Poison, type=type)
+def blank(b: Builder, type: Type) -> Value:
+    """A scalar or vector that will be overwritten. There is no constant of pointers."""
+    return b.constant(0, type) if hasattr(element_of(type), "width") else b(ub.Poison, type=type)
 
 
 def assemble(b: Builder, type: VectorType, row_at: RowMaker) -> Value:
