@@ -23,7 +23,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 soak: $(VENV)/.dev
-	SOAK_PROGRAMS=20000 SOAK_GRAPHS=3000 $(BIN)/python -m pytest -q -n auto tests/differential
+	SOAK_PROGRAMS=20000 SOAK_KERNELS=10000 SOAK_GRAPHS=3000 $(BIN)/python -m pytest -q -n auto tests/differential
 
 fuzz: $(VENV)/.dev
 	$(BIN)/python -m tests.fuzz build/fuzz -max_total_time=$(FUZZ_SECONDS)
