@@ -8,6 +8,8 @@ from tests.support import command
 
 pytestmark = pytest.mark.native
 SPLAT = "tensor<100000x100000xf32>"
+HUGE = 1 << 33
+ARRAY = f"!llvm.array<{HUGE} x i8>"
 
 
 def identity(type):
@@ -31,6 +33,16 @@ CASES = {
     "rank": (identity(f"tensor<{'1x' * 65}i8>"), "the limit is 64"),
     "width": (identity("i4097"), "1 to 4096"),
     "aggregate": ("llvm.func @f(%x: !llvm.struct<(i8, array<300 x array<300 x i8>>)>) { llvm.return }", "is 65535"),
+    "sparse": (f"llvm.mlir.global @g(sparse<0, 1> : tensor<{HUGE}xi8>) : {ARRAY}", "spell out"),
+    "splat": (f"llvm.mlir.global @g(dense<1> : tensor<{HUGE}xi8>) : {ARRAY}", "spell out"),
+    "converted splat": (f"llvm.mlir.global @g(dense<1> : tensor<{HUGE}xi16>) : {ARRAY}", "spell out"),
+    "scalar": (f"llvm.mlir.global @g(1 : i8) : {ARRAY}", "spell out"),
+    "list": (f"llvm.mlir.global @g([1 : i8]) : {ARRAY}", "cannot make"),
+    "initializer": (
+        f"llvm.mlir.global @g() : {ARRAY} {{ %0 = llvm.mlir.zero : {ARRAY} %1 = llvm.mlir.constant(1 : i8) : i8"
+        f" %2 = llvm.insertvalue %1, %0[3] : {ARRAY} llvm.return %2 : {ARRAY} }}",
+        "spell out",
+    ),
     "vector": (identity("vector<1000000xi8>"), "the limit is 16384"),
 }
 

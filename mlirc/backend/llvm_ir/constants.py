@@ -22,6 +22,12 @@ _WORDS = {"#llvm.zero": ZERO, "#llvm.undef": "undef", "#llvm.poison": "poison"}
 _HEX_FORMS = {"f16": "0xH{:04X}", "bf16": "0xR{:04X}", "f64": "0x{:016X}", "f80": "0xK{:020X}"}
 
 
+def _check_spelled(size: int) -> None:
+    """A splat or a sparse constant is a few words of input, however large it is."""
+    if size > MOST_SPELLED_BYTES:
+        raise ValueError(f"would spell out a constant as {size} bytes; the limit is {MOST_SPELLED_BYTES}")
+
+
 def _float(bits: int, type: Type) -> str:
     if type is f32:  # written as the double of the same value
         if bits >> 23 & 0xFF == 0xFF:  # by hand, as the processor would change a signalling NaN
@@ -42,12 +48,15 @@ def scalar(bits: int, source: Type, type: Type) -> str:
     raise ValueError(f"cannot make '{type}' from a value of '{source}'")
 
 
+def _part_count(type: Type) -> int:
+    if not isinstance(type, StructType | ArrayType | VectorType):
+        raise ValueError(f"gives a list of values for '{type}'")
+    return len(type.members) if isinstance(type, StructType) else type.size
+
+
 def part_types(type: Type) -> tuple[Type, ...]:
-    if isinstance(type, StructType):
-        return type.members
-    if isinstance(type, ArrayType | VectorType):
-        return (type.element,) * type.size
-    raise ValueError(f"gives a list of values for '{type}'")
+    _check_spelled(8 * (count := _part_count(type)))
+    return type.members if isinstance(type, StructType) else (type.element,) * count
 
 
 def aggregate(types: TypeTexts, type: Type, parts: list[str]) -> str:
@@ -59,7 +68,9 @@ def _splat(types: TypeTexts, type: Type, leaf: str) -> str:
     if isinstance(type, VectorType):
         return f"splat ({types[type.element]} {leaf})"
     if isinstance(type, ArrayType):
-        return aggregate(types, type, [_splat(types, type.element, leaf)] * type.size)
+        element = _splat(types, type.element, leaf)
+        _check_spelled(type.size * (len(types[type.element]) + len(element)))
+        return aggregate(types, type, [element] * type.size)
     return leaf
 
 
@@ -97,6 +108,7 @@ def _elements(types: TypeTexts, value: DenseAttr, type: Type) -> str:
 
 def _densified(sparse: SparseAttr) -> DenseAttr:
     shape, size = sparse.type.shape, byte_size(sparse.type.element)
+    _check_spelled(size * sparse.type.size)
     data, indices, values = bytearray(size * sparse.type.size), sparse.indices.values(), sparse.values
     for entry in range(values.type.size):
         at = sum(map(mul, indices[entry * len(shape) : (entry + 1) * len(shape)], row_major_strides(shape))) * size
@@ -117,7 +129,7 @@ def constant(types: TypeTexts, value: Attribute, type: Type) -> str:
         return "c" + quoted(value.value)
     if isinstance(value, SymbolRefAttr) and isinstance(type, PointerType):
         return global_name(value.root)
-    if isinstance(value, ArrayAttr) and len(value.items) == len(part_types(type)):
+    if isinstance(value, ArrayAttr) and len(value.items) == _part_count(type):
         parts = [constant(types, *each) for each in zip(value.items, part_types(type), strict=True)]
         return aggregate(types, type, parts)
     if value.full_name in _WORDS:
@@ -127,6 +139,8 @@ def constant(types: TypeTexts, value: Attribute, type: Type) -> str:
 
 def memory_image(value: Attribute, type: Type) -> Any:
     """The bytes of `value` in nested arrays of `type`. None if they need converting, or are a splat of zero."""
+    if isinstance(value, SparseAttr) and isinstance(value.values, DenseAttr):
+        value = _densified(value)
     if not isinstance(value, DenseAttr | ResourceAttr):
         return None
     element, count = value.type.element, 1
@@ -141,9 +155,6 @@ def memory_image(value: Attribute, type: Type) -> Any:
     if isinstance(value, ResourceAttr):
         resource_data(value)
     elif value.is_splat:
-        if any(value.data) and len(value.data) * count > MOST_SPELLED_BYTES:
-            raise ValueError(
-                f"would spell out a splat as {len(value.data) * count} bytes; the limit is {MOST_SPELLED_BYTES}"
-            )
+        _check_spelled(len(value.data) * count * any(value.data))
         return value.data * count if any(value.data) else None
     return value.data
