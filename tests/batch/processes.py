@@ -1,6 +1,7 @@
 """Starting batches, and looking at what they leave."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +13,9 @@ SLOW = f"func.func @f(%a: memref<?xindex>, %start: index, %n: index) {{ {_LOOP *
 
 
 def started(*arguments, **options):
-    return subprocess.Popen([sys.executable, "-m", "mlirc", "batch", *arguments], **options)
+    """With Ctrl-C enabled, which a background job that runs the tests would pass on as ignored."""
+    line = [sys.executable, "-m", "mlirc", "batch", *arguments]
+    return subprocess.Popen(line, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options)
 
 
 def files_in(folder):
